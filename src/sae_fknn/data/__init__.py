@@ -1,0 +1,1 @@
+"""Files to arrays: readers, downloads, splits and scaling."""

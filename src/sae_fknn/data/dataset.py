@@ -1,0 +1,79 @@
+"""A prepared data set: every row in one array, ordered as fit, validation, test."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sae_fknn.data.scaling import Scaling
+from sae_fknn.storage import load_bundle, save_bundle, under_prefix, with_prefix
+
+ImageShape = tuple[int, int, int]  # channels, height, width: the order of a flattened row
+
+
+@dataclass(frozen=True)
+class Schema:
+    """What a model must remember in order to read more data like its own."""
+
+    n_features: int
+    columns: list[str] | None = None  # the feature columns of a table with a header
+    label_column: str | None = None
+    image_shape: ImageShape | None = None
+
+    @classmethod
+    def from_json(cls, values: dict[str, Any]) -> "Schema":
+        shape = values["image_shape"]
+        return cls(**{**values, "image_shape": tuple(shape) if shape else None})
+
+
+@dataclass(frozen=True)
+class Split:
+    """Only `fit` rows may shape anything. `train` (fit and validation) are the references for `test`."""
+
+    n_fit: int
+    n_val: int
+    n_test: int
+
+    @property
+    def fit(self) -> slice:
+        return slice(0, self.n_fit)
+
+    @property
+    def val(self) -> slice:
+        return slice(self.n_fit, self.n_fit + self.n_val)
+
+    @property
+    def train(self) -> slice:
+        return slice(0, self.n_fit + self.n_val)
+
+    @property
+    def test(self) -> slice:
+        return slice(self.n_fit + self.n_val, self.n_fit + self.n_val + self.n_test)
+
+
+@dataclass(frozen=True)
+class Dataset:
+    values: np.ndarray  # (rows, features), unscaled; uint8 for 8-bit pictures
+    labels: np.ndarray  # (rows,) int32 positions in `classes`
+    classes: list[Any]  # the user's own labels, sorted
+    split: Split
+    schema: Schema
+    scaling: Scaling  # from the fit rows
+
+    def inputs(self, rows: slice = slice(None)) -> np.ndarray:
+        return self.scaling.apply(self.values[rows])
+
+
+def save_dataset(path: Path, dataset: Dataset) -> str:
+    arrays = {"values": dataset.values, "labels": dataset.labels}
+    meta = {"classes": dataset.classes, "split": asdict(dataset.split), "schema": asdict(dataset.schema)}
+    return save_bundle(path, arrays | with_prefix("scaling", dataset.scaling.to_arrays()), meta)
+
+
+def load_dataset(path: Path) -> tuple[Dataset, str]:
+    """The data set and the digest of its contents."""
+    arrays, meta, digest = load_bundle(path)
+    scaling = Scaling.from_arrays(under_prefix("scaling", arrays))
+    split, schema = Split(**meta["split"]), Schema.from_json(meta["schema"])
+    return Dataset(arrays["values"], arrays["labels"], meta["classes"], split, schema, scaling), digest

@@ -1,0 +1,81 @@
+"""Named arrays and a JSON description in one safetensors file: atomic, byte-stable and checksummed."""
+
+import hashlib
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save_file
+
+from sae_fknn.errors import UserError
+
+# safetensors writes metadata keys in random order, so everything goes under one.
+_KEY = "sae_fknn"
+
+
+class Bundle(NamedTuple):
+    arrays: dict[str, np.ndarray]
+    meta: dict[str, Any]
+    digest: str
+
+
+@contextmanager
+def atomic_path(path: Path) -> Iterator[Path]:
+    """Yield a scratch path that replaces `path` only once it is whole."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    try:
+        yield scratch
+        with scratch.open("rb+") as file:
+            os.fsync(file.fileno())
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def digest_of(arrays: Mapping[str, np.ndarray], meta: Mapping[str, Any]) -> str:
+    digest = hashlib.sha256(json.dumps(meta, sort_keys=True).encode())
+    for name, array in sorted(arrays.items()):
+        digest.update(f"{name}{array.dtype.str}{array.shape}".encode())
+        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
+    return digest.hexdigest()
+
+
+def save_bundle(path: Path, arrays: Mapping[str, np.ndarray], meta: Mapping[str, Any]) -> str:
+    """Write the file and return the digest of its contents."""
+    digest = digest_of(arrays, meta)
+    header = json.dumps({"meta": meta, "sha256": digest}, sort_keys=True)
+    with atomic_path(path) as scratch:
+        save_file(
+            {name: np.asarray(array, order="C") for name, array in arrays.items()}, scratch, {_KEY: header}
+        )
+    return digest
+
+
+def load_bundle(path: Path) -> Bundle:
+    if not path.is_file():
+        raise UserError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    try:
+        with safe_open(path, framework="numpy") as file:
+            header = json.loads(file.metadata()[_KEY])
+            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not iterable)
+        bundle = Bundle(arrays, header["meta"], header["sha256"])
+    except (SafetensorError, KeyError, TypeError, ValueError):
+        raise UserError(f"{path} is damaged, or was not written by sae-fknn.") from None
+    if digest_of(arrays, bundle.meta) != bundle.digest:
+        raise UserError(f"{path} is damaged: its contents do not match its checksum.")
+    return bundle
+
+
+def with_prefix(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    return {f"{prefix}.{name}": array for name, array in arrays.items()}
+
+
+def under_prefix(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+    start = f"{prefix}."
+    return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}

@@ -1,0 +1,7 @@
+import os
+
+from hypothesis import settings
+
+os.environ["DVC_NO_ANALYTICS"] = "1"
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
