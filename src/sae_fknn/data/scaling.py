@@ -56,8 +56,9 @@ def fit_scaling(values: np.ndarray, kind: ScalingKind = "auto", *, is_image: boo
     mean = values.mean(axis=0, dtype=np.float64)
     variance = sum(((values[rows] - mean) ** 2).sum(axis=0) for rows in _chunks(values)) / len(values)
     if kind == "centered":
-        deviation = float(np.sqrt(np.mean(variance))) or 1.0
-        return Scaling(mean, deviation * ones, (deviation / span) ** 2)
+        # One offset for all pixels, so a scaled picture can still be warped and cut into patches.
+        deviation = float(np.sqrt(np.mean(variance) + mean.var())) or 1.0
+        return Scaling(mean.mean() * ones, deviation * ones, (deviation / span) ** 2)
     # A column that never varied has no unit of its own. Its size stands in, so a later change stays modest.
     return Scaling(mean, np.where(high > low, np.sqrt(variance), np.maximum(np.abs(mean), 1.0)))
 

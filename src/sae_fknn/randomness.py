@@ -1,0 +1,54 @@
+"""Seeded random draws that leave the global generators alone."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+
+class Randomness:
+    """One stream for each tuple of seeds. Training takes one for each epoch, so a resumed run needs no state."""
+
+    def __init__(self, device: torch.device, *seeds: int) -> None:
+        self.device = device
+        self._host = np.random.default_rng(seeds)
+        self._generator = torch.Generator(device).manual_seed(int(self._host.integers(1 << 62)))
+        self._pools: dict[object, Tensor] = {}
+
+    def uniform(self, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=self._generator, device=self.device)
+
+    def normal(self, *shape: int) -> Tensor:
+        return torch.randn(shape, generator=self._generator, device=self.device)
+
+    def integers(self, below: int, *shape: int) -> Tensor:
+        return torch.randint(below, shape, generator=self._generator, device=self.device)
+
+    def batches(self, n_rows: int, batch_size: int) -> Sequence[Tensor]:
+        """Shuffled row numbers, shared out evenly so that no batch is left with a few rows."""
+        order = torch.randperm(n_rows, generator=self._generator, device=self.device)
+        return order.tensor_split(count_batches(n_rows, batch_size))
+
+    def uniform_like(self, values: Tensor) -> Tensor:
+        return self._window("uniform", values, self.uniform)
+
+    def normal_like(self, values: Tensor) -> Tensor:
+        return self._window("normal", values, self.normal)
+
+    def dropout_like(self, values: Tensor, rate: float) -> Tensor:
+        return self._window(rate, values, lambda n: ((self.uniform(n) >= rate) / (1 - rate)).to(values.dtype))
+
+    def _window(self, kind: object, like: Tensor, draw: Callable[[int], Tensor]) -> Tensor:
+        # Fresh noise for each batch would cost as much as a matrix product. A random window on a pool is free.
+        size = like.numel()
+        pool = self._pools.get(kind)
+        if pool is None or len(pool) < 2 * size:
+            pool = self._pools[kind] = draw(4 * size + (1 << 14))
+        start = int(self._host.integers(len(pool) - size + 1))
+        return pool[start : start + size].view(like.shape)
+
+
+def count_batches(n_rows: int, batch_size: int) -> int:
+    return math.ceil(n_rows / batch_size)

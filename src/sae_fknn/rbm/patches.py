@@ -1,0 +1,119 @@
+"""A first layer for pictures: one small RBM shared over all positions, then pooled."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from sae_fknn.compute import product
+from sae_fknn.data.dataset import ImageShape
+from sae_fknn.epochs import Log, Run
+from sae_fknn.errors import UserError
+from sae_fknn.randomness import Randomness
+from sae_fknn.rbm.settings import PatchSettings, RbmSettings
+from sae_fknn.rbm.training import train_rbm
+
+# Responses computed at a time: few enough to stay in a processor's cache, or enough to fill a GPU.
+_RESPONSES = {"cpu": 1 << 21, "cuda": 1 << 28}
+_SCALING_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class PatchLayer:
+    weight: Tensor  # (channels · size², hidden), with the whitening multiplied in
+    bias: Tensor
+    offset: Tensor  # (pool² · hidden,); with `scale`, standardises the pooled features
+    scale: Tensor
+    image_shape: ImageShape
+    size: int
+    stride: int
+    pool: int
+    variance_floor: float
+
+    @property
+    def tensors(self) -> dict[str, Tensor]:
+        return {"weight": self.weight, "bias": self.bias, "offset": self.offset, "scale": self.scale}
+
+    def features(self, images: Tensor, dtype: torch.dtype) -> Tensor:
+        """Flattened pictures to standardised pooled responses, computed in `dtype`."""
+        device = images.device
+        weight, bias = self.weight.to(device, dtype), self.bias.to(device, dtype)
+        offset, scale = self.offset.to(device), self.scale.to(device)
+        pixels = _patch_pixels(self.image_shape, self.size, self.stride).to(device)  # (down, across, patch)
+        down, across = (_pooling(n, self.pool) for n in pixels.shape[:2])
+        pooling = torch.kron(down, across).to(device, dtype)  # (regions, positions)
+        features = images.new_empty((len(images), len(offset)), dtype=dtype)
+        step = max(1, _RESPONSES[device.type] // (pooling.shape[1] * len(bias)))
+        for chunk, out in zip(images.split(step), features.split(step), strict=True):
+            windows = chunk.float().unflatten(1, self.image_shape)
+            windows = windows.unfold(2, self.size, self.stride).unfold(3, self.size, self.stride)
+            patches = windows.permute(0, 2, 3, 1, 4, 5).reshape(-1, len(weight))
+            responses = product(_normalize(patches, self.variance_floor).to(dtype), weight, bias).relu_()
+            pooled = torch.stack([pooling @ image for image in responses.split(pooling.shape[1])])
+            out.copy_(pooled.flatten(1).float().sqrt_().sub_(offset).div_(scale))
+        return features
+
+
+@torch.no_grad()
+def train_patch_layer(
+    images: Tensor, image_shape: ImageShape | None, settings: RbmSettings, run: Run
+) -> tuple[PatchLayer, Log]:
+    patch = settings.patch or PatchSettings()
+    image_shape = _checked_shape(image_shape, patch, run.name)
+    images = images.to(run.compute.device)
+    randomness = run.randomness(0, 1)
+    some_images = images[randomness.batches(len(images), _SCALING_ROWS)[0]].float()
+    variance_floor = patch.contrast_floor * (some_images.var().item() or 1.0)
+    patches = _normalize(_random_patches(images, image_shape, patch, randomness), variance_floor)
+    mean = patches.mean(0)
+    variances, axes = torch.linalg.eigh(patches.T.cov().double())
+    whitening = ((axes * (variances + patch.whitening_floor).rsqrt()) @ axes.T).float()
+    rbm_settings = settings.model_copy(update={"visible_units": "gaussian"})
+    machine, log = train_rbm(product(patches - mean, whitening), rbm_settings, run)
+
+    weight = whitening @ machine.weight
+    zeros = weight.new_zeros(patch.pool**2 * settings.hidden)
+    layer = PatchLayer(
+        weight, machine.hidden_bias - mean @ weight, zeros, zeros + 1,
+        image_shape, patch.size, patch.stride, patch.pool, variance_floor,
+    )  # fmt: skip
+    pooled = layer.features(some_images, torch.float32)
+    variance = pooled.var(0)
+    # The floor keeps a feature that almost never fires from being blown up.
+    return replace(layer, offset=pooled.mean(0), scale=(variance + 0.1 * variance.mean() + 1e-12).sqrt()), log
+
+
+def _checked_shape(shape: ImageShape | None, patch: PatchSettings, name: str) -> ImageShape:
+    if shape is None:
+        raise UserError(f"{name}: a patch layer needs pictures. If the rows are pictures, give image_shape.")
+    if (min(shape[1:]) - patch.size) // patch.stride + 1 < patch.pool:
+        raise UserError(
+            f"{name}: pictures of {shape[1]}×{shape[2]} are too small for {patch.pool} regions of patches of "
+            f"size {patch.size} at stride {patch.stride}. Lower the patch's size, stride or pool."
+        )
+    return shape
+
+
+def _patch_pixels(shape: ImageShape, size: int, stride: int) -> Tensor:
+    """For each position, where its patch's values lie in a flattened picture."""
+    pixels = torch.arange(shape[0] * shape[1] * shape[2]).view(shape)
+    return pixels.unfold(1, size, stride).unfold(2, size, stride).permute(1, 2, 0, 3, 4).flatten(2)
+
+
+def _random_patches(
+    images: Tensor, shape: ImageShape, patch: PatchSettings, randomness: Randomness
+) -> Tensor:
+    pixels = _patch_pixels(shape, patch.size, 1).flatten(0, 1).to(images.device)
+    rows = randomness.integers(len(images), patch.samples, 1)
+    return images[rows, pixels[randomness.integers(len(pixels), patch.samples)]].float()
+
+
+def _normalize(patches: Tensor, variance_floor: float) -> Tensor:
+    return torch.nn.functional.layer_norm(patches, patches.shape[1:], eps=variance_floor)
+
+
+def _pooling(positions: int, regions: int) -> Tensor:
+    """(regions, positions) averaging weights along one side. Regions overlap, so a small shift changes little."""
+    place = (torch.arange(positions) + 0.5) * regions / positions - 0.5
+    weights = (1 - (place - torch.arange(regions)[:, None]).abs()).clamp(min=0)
+    return weights / weights.sum(1, keepdim=True)

@@ -1,0 +1,37 @@
+"""The settings of one RBM layer."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+
+from sae_fknn.validation import Settings
+
+Units = Literal["binary", "gaussian", "rectified"]
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+
+
+class PatchSettings(Settings):
+    size: Annotated[int, Field(ge=2)] = 6
+    stride: PositiveInt = 1
+    pool: PositiveInt = 3  # regions along each side of the picture
+    samples: Annotated[int, Field(ge=100)] = 200_000
+    contrast_floor: PositiveFloat = 0.003  # added to a patch's variance, as a share of the pictures' variance
+    whitening_floor: PositiveFloat = 0.1
+
+
+class RbmSettings(Settings):
+    hidden: Annotated[int, Field(gt=0, le=65_536)]
+    visible_units: Literal["auto", Units] = "auto"
+    hidden_units: Units = "binary"
+    epochs: NonNegativeInt = 10
+    batch_size: PositiveInt = 100
+    learning_rate: PositiveFloat | Literal["auto"] = "auto"
+    initial_momentum: Fraction = 0.5
+    momentum: Fraction = 0.9
+    momentum_after: NonNegativeInt = 1  # epochs at the initial momentum
+    weight_decay: NonNegativeFloat = 0.0002
+    initial_scale: PositiveFloat = 0.01
+    gibbs_steps: PositiveInt = 1
+    persistent: bool = False
+    sparsity: Fraction = 0.0  # the share of the time that a hidden unit should be on; 0 leaves it free
+    patch: PatchSettings | None = None

@@ -1,0 +1,109 @@
+"""RBMs trained one above the other."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sae_fknn.compute import Compute
+from sae_fknn.data.dataset import ImageShape
+from sae_fknn.epochs import Log, Run
+from sae_fknn.errors import UserError
+from sae_fknn.rbm.machine import Machine
+from sae_fknn.rbm.patches import PatchLayer, train_patch_layer
+from sae_fknn.rbm.settings import RbmSettings
+from sae_fknn.storage import under_prefix, with_prefix
+
+CHUNK_ROWS = 1000
+
+
+@dataclass(frozen=True)
+class Stack:
+    patches: PatchLayer | None = None
+    machines: tuple[Machine, ...] = ()
+
+    def propagate(self, inputs: Tensor, compute: Compute) -> Tensor:
+        """The top layer's mean values."""
+        machines = [machine.to(compute) for machine in self.machines]
+
+        def through(values: Tensor) -> Tensor:
+            values = dense_inputs(self.patches, values, compute)
+            for machine in machines:
+                values = machine.hidden_mean(values)
+            return values
+
+        return in_chunks(through, inputs)
+
+    def to_storage(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        return pack_layers(
+            {"patches": [self.patches] if self.patches else [], "machines": list(self.machines)}
+        )
+
+    @classmethod
+    def from_storage(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> "Stack":
+        patches = unpack_layers(PatchLayer, "patches", arrays, meta)
+        return cls(next(iter(patches), None), unpack_layers(Machine, "machines", arrays, meta))
+
+
+def add_layer(
+    stack: Stack, inputs: Tensor, image_shape: ImageShape | None, settings: RbmSettings, run: Run
+) -> tuple[Stack, Log]:
+    """Train one more layer on what `stack` makes of the scaled `inputs`."""
+    if settings.patch:
+        if stack.patches or stack.machines:
+            raise UserError(f"{run.name}: a patch layer must be the first layer.")
+        patches, log = train_patch_layer(inputs, image_shape, settings, run)
+        return Stack(patches), log
+    if settings.visible_units == "auto" and stack.machines:
+        settings = settings.model_copy(update={"visible_units": stack.machines[-1].hidden_units})
+    # Each depth draws its own random numbers.
+    run = replace(run, seed=run.seed * 1000 + len(stack.machines))
+    machine, log = train_rbm(stack.propagate(inputs, run.compute), settings, run)
+    return replace(stack, machines=(*stack.machines, machine)), log
+
+
+def dense_inputs(patches: PatchLayer | None, inputs: Tensor, compute: Compute) -> Tensor:
+    """What the first dense layer sees."""
+    inputs = inputs.to(compute.device)
+    return patches.features(inputs, compute.dtype) if patches else inputs.to(compute.dtype)
+
+
+def in_chunks(function: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
+    """Apply a row-wise function with no more memory than its result takes."""
+    result = None
+    for start in range(0, len(rows), CHUNK_ROWS):
+        chunk = function(rows[start : start + CHUNK_ROWS])
+        if result is None:
+            result = chunk.new_empty((len(rows), *chunk.shape[1:]))
+        result[start : start + CHUNK_ROWS] = chunk
+    return function(rows) if result is None else result
+
+
+def pack_layers(groups: dict[str, list[Any]]) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+    """Split lists of dataclasses into their tensors and their other fields."""
+    arrays: dict[str, np.ndarray] = {}
+    meta: dict[str, Any] = {group: [] for group in groups}
+    for group, layers in groups.items():
+        for i, layer in enumerate(layers):
+            values = {field.name: getattr(layer, field.name) for field in fields(layer)}
+            tensors = {
+                name: value.cpu().numpy() for name, value in values.items() if isinstance(value, Tensor)
+            }
+            arrays |= with_prefix(f"{group}.{i}", tensors)
+            meta[group].append({name: value for name, value in values.items() if name not in tensors})
+    return arrays, meta
+
+
+def unpack_layers(
+    kind: type, group: str, arrays: dict[str, np.ndarray], meta: dict[str, Any]
+) -> tuple[Any, ...]:
+    return tuple(
+        kind(
+            **{name: torch.from_numpy(array) for name, array in under_prefix(f"{group}.{i}", arrays).items()},
+            **{name: tuple(value) if isinstance(value, list) else value for name, value in others.items()},
+        )
+        for i, others in enumerate(meta[group])
+    )
