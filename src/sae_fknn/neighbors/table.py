@@ -1,0 +1,30 @@
+"""The result of a neighbour search."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sae_fknn.errors import UserError
+
+
+class Neighbors(NamedTuple):
+    """Each query's neighbours, nearest first. Equal distances go by row order."""
+
+    distances: np.ndarray  # (queries, k) float64
+    indices: np.ndarray  # (queries, k) rows of the references
+
+    @property
+    def depth(self) -> int:
+        return self.indices.shape[1]
+
+    def first(self, k: int) -> "Neighbors":
+        """What a search for `k` neighbours would have found."""
+        check_k(k, self.depth, "stored neighbours")
+        return Neighbors(self.distances[:, :k], self.indices[:, :k])
+
+
+def check_k(k: int, available: int, what: str = "reference rows", name: str = "k") -> None:
+    if not isinstance(k, int | np.integer) or k < 1:
+        raise UserError(f"{name} must be a whole number of at least 1, not {k!r}.")
+    if k > available:
+        raise UserError(f"{name} is {k}, but the number of {what} is only {available}. Lower {name}.")
