@@ -1,0 +1,75 @@
+"""Checks and conversions shared by the formats that hold whole arrays."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+
+from sae_fknn.data.dataset import ImageShape, Schema
+from sae_fknn.data.readers.limits import check_size
+from sae_fknn.data.readers.samples import Request, Samples
+from sae_fknn.errors import UserError
+
+
+def samples_from_arrays(
+    source: Path, values: np.ndarray, labels: np.ndarray | None, request: Request
+) -> Samples:
+    """`values` is (rows, features), or (rows, channels, height, width) for pictures."""
+    check_size(source, len(values), math.prod(values.shape[1:]))
+    if labels is not None and len(labels) != len(values):
+        raise UserError(f"{source} has {len(values):,} rows but {len(labels):,} labels.")
+    if values.ndim == 4:
+        values = _resized(source, values, request)
+    flat = values.reshape(len(values), -1)
+    if flat.dtype.kind == "f" and not (finite := np.isfinite(flat)).all():
+        row, column = np.unravel_index(finite.argmin(), flat.shape)
+        if request.options.fill_empty is None or np.isinf(flat).any():
+            raise UserError(
+                f"{source}, row {row + 1}, column {column + 1}: {flat[row, column]} is not a finite number. "
+                "Correct it, or set the `fill_empty` option to replace NaN."
+            )
+        flat = np.where(finite, flat, request.options.fill_empty)
+    own_shape = values.shape[1:] if values.ndim == 4 else request.options.image_shape
+    schema = request.schema or Schema(flat.shape[1], image_shape=row_shape(source, own_shape, flat.shape[1]))
+    if flat.shape[1] != schema.n_features:
+        raise UserError(
+            f"{source} has {flat.shape[1]:,} values in a row, and the training data has {schema.n_features:,}."
+        )
+    return Samples(compact(flat, schema), labels, None, schema)
+
+
+def row_shape(source: Path, shape: tuple[int, ...] | None, n_features: int) -> ImageShape | None:
+    """The picture that a row of `n_features` values holds, if `shape` says that it holds one."""
+    if shape is None:
+        return None
+    channels, height, width = (1, *shape)[-3:]
+    if channels * height * width != n_features:
+        raise UserError(
+            f"{source} has {n_features:,} features, but the `image_shape` option, "
+            f"{channels}x{height}x{width}, needs {channels * height * width:,}."
+        )
+    return channels, height, width
+
+
+def compact(values: np.ndarray, schema: Schema) -> np.ndarray:
+    """The same numbers in the smallest type that loses nothing: uint8 (pictures only), float32 or float64."""
+    for dtype in (np.uint8, np.float32) if schema.image_shape else (np.float32,):
+        with np.errstate(over="ignore", invalid="ignore"):
+            narrow = values.astype(dtype, order="C", copy=False)
+        if narrow is values or np.array_equal(narrow, values):
+            return narrow
+    return values.astype(np.float64, order="C", copy=False)
+
+
+def _resized(source: Path, pictures: np.ndarray, request: Request) -> np.ndarray:
+    wanted = request.schema.image_shape if request.schema else request.options.image_shape
+    shape = (pictures.shape[1], *(wanted or pictures.shape[2:]))[-3:]
+    if shape == pictures.shape[1:]:
+        return pictures
+    if pictures.dtype != np.uint8 or not {shape[0], pictures.shape[1]} <= {1, 3}:
+        found, needed = ("x".join(map(str, sides)) for sides in (pictures.shape[1:], shape))
+        raise UserError(f"{source} holds {found} pictures, not {needed}, and only uint8 ones can be resized.")
+    check_size(source, len(pictures), math.prod(shape))
+    from sae_fknn.data.readers.pixels import resize_array
+
+    return np.stack([resize_array(picture, (shape[0], shape[1], shape[2])) for picture in pictures])

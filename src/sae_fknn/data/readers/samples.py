@@ -1,0 +1,34 @@
+"""What every reader is asked for, and what it returns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from sae_fknn.data.dataset import Schema
+from sae_fknn.data.settings import ReadOptions
+
+
+@dataclass(frozen=True)
+class Samples:
+    values: np.ndarray  # (rows, features): uint8 for 8-bit pictures, flattened as C, H, W; otherwise float
+    labels: np.ndarray | None  # (rows,) the user's own labels
+    names: list[str] | None  # each picture's path below the folder that was read
+    schema: Schema
+
+
+class Request(NamedTuple):
+    options: ReadOptions
+    schema: Schema | None = None  # the form that the rows must take; without it, the data decides
+    labelled: bool = True
+
+
+Reader = Callable[[Request], Samples]
+
+
+class Splits(NamedTuple):
+    """Readers rather than rows, so that a split nobody wants is never loaded."""
+
+    train: Reader | None
+    test: Reader | None = None
