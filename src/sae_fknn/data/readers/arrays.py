@@ -33,7 +33,7 @@ def samples_from_arrays(
     schema = request.schema or Schema(flat.shape[1], image_shape=row_shape(source, own_shape, flat.shape[1]))
     if flat.shape[1] != schema.n_features:
         raise UserError(
-            f"{source} has {flat.shape[1]:,} values in a row, and the training data has {schema.n_features:,}."
+            f"{source} has {flat.shape[1]:,} values a row; the training data has {schema.n_features:,}."
         )
     return Samples(compact(flat, schema), labels, None, schema)
 

@@ -31,11 +31,8 @@ def read_table(path: Path, request: Request) -> Samples:
 def _likely_labels(layout: Layout, request: Request) -> set[int]:
     """Columns to keep as text. Any other that turns out to be the label costs a second pass."""
     label = request.options.label or (request.schema.label_column if request.schema else None)
-    if not request.labelled:
-        names = []
-    else:
-        names = [label] if label else [*LABEL_NAMES, "first", "last"]
-    found = {find_column(layout.header, layout.width, name) for name in names}
+    names = [label] if label else [*LABEL_NAMES, "first", "last"]
+    found = {find_column(layout.header, layout.width, name) for name in names if request.labelled}
     words = {column for column, cell in enumerate(layout.first_rows[0].cells) if not is_number(cell)}
     return words | {column for column in found if column is not None}
 
@@ -45,13 +42,13 @@ def _schema(cells: Cells, roles: Roles) -> Schema:
     n_features = len(roles.features)
     image_shape = row_shape(cells.path, cells.options.image_shape, n_features)
     if cells.layout.header is None:
-        return Schema(n_features, None, "first" if roles.label == 0 else _position(roles), image_shape)
+        return Schema(n_features, None, _label_position(roles.label, roles.features), image_shape)
     return Schema(n_features, list(map(cells.name, roles.features)), cells.name(roles.label), image_shape)
 
 
-def _position(roles: Roles) -> str:
-    assert roles.label is not None
-    return "last" if roles.label > roles.features[-1] else str(roles.label + 1)
+def _label_position(label: int, features: list[int]) -> str:
+    """As the `label` option would give it."""
+    return "last" if label > features[-1] else "first" if label == 0 else str(label + 1)
 
 
 def _labels(cells: Cells, column: int) -> np.ndarray:

@@ -106,7 +106,8 @@ def _chosen(cells: Cells, wanted: Column | None, option: str) -> int | None:
     if (column := find_column(header, width, wanted)) is None:
         names = f" or a name ({_listed(header)})" if header else ""
         raise UserError(
-            f"{cells.path} has no column {wanted!r}. The `{option}` option takes a position from 1 to {width}{names}."
+            f"{cells.path} has no column {wanted!r}. "
+            f"The `{option}` option takes a position from 1 to {width}{names}."
         )
     return column
 

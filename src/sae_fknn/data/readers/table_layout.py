@@ -149,7 +149,7 @@ def _starts_with_header(path: Path, rows: list[Row], request: Request) -> bool:
     numbers = [cell for cell in first if is_number(cell)]
     known = request.schema.columns if request.schema else None
     if not numbers or (known and {*map(name_key, known)} <= {*map(name_key, first)}):
-        return bool(below) or len(first) > 1 or not numbers
+        return True
     words = {
         column: [cells[column] for cells in below if column < len(cells) and cells[column]]
         for column, cell in enumerate(first)
