@@ -19,7 +19,7 @@ class PCA:
     total_variance: float
 
     def transform(self, rows: np.ndarray, whitening: float = 0.0) -> np.ndarray:
-        """Coordinates, each divided by its deviation to the power `whitening`: 0 keeps distances, 1 whitens."""
+        """Coordinates over their deviations to the power `whitening`: 0 keeps distances, 1 whitens."""
         floor = _NOISE * self.variances[0] or 1.0
         axes = (self.axes / np.maximum(self.variances, floor) ** (whitening / 2)).astype(self.mean.dtype)
         return np.concatenate([chunk @ axes for chunk in _centred_chunks(rows, self.mean)])

@@ -36,11 +36,12 @@ class MlpSettings(Settings):
     learning_rate: PositiveFloat = 0.003
     weight_decay: NonNegativeFloat = 0.05
     dropout: float = Field(default=0.2, ge=0, lt=1)
+    precision: Literal["auto", "bfloat16", "float32"] = "auto"
 
 
 class PcaQuadraticSettings(Settings):
-    components: PositiveInt = 40
-    shrinkage: float = Field(default=0.05, gt=0, le=1)
+    components: int = Field(default=40, ge=1, le=100)  # the terms grow with its square
+    l2: PositiveFloat = 0.3
 
 
 class TangentKnnSettings(Settings):

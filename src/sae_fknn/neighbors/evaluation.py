@@ -10,7 +10,7 @@ import numpy as np
 
 from sae_fknn.data.dataset import Split
 from sae_fknn.neighbors.settings import KnnSettings
-from sae_fknn.neighbors.table import Neighbors, check_k
+from sae_fknn.neighbors.table import FeatureWeights, Neighbors, check_k
 from sae_fknn.neighbors.voting import crisp_vote, fuzzy_vote, keller_labels
 from sae_fknn.predictions import Predictions
 
@@ -53,7 +53,7 @@ class CurvePoint(NamedTuple):
 
 
 def search_split(
-    points: np.ndarray, split: Split, depth: int, feature_weights: Sequence[float] | None = None
+    points: np.ndarray, split: Split, depth: int, feature_weights: FeatureWeights = None
 ) -> SplitNeighbors:
     """The `depth` nearest references of each validation and test row, or fewer if the fit rows are fewer."""
     from sae_fknn.neighbors.search import nearest
@@ -103,7 +103,7 @@ def crisp_predictions(
     labels: np.ndarray,
     split: Split,
     k: int,
-    feature_weights: Sequence[float] | None = None,
+    feature_weights: FeatureWeights = None,
     table: SplitNeighbors | None = None,
 ) -> Predictions:
     val, test = (
@@ -113,14 +113,17 @@ def crisp_predictions(
     return Predictions.on_split(val, test, labels, split, points.shape[1])
 
 
-def soft_labels_of(references: np.ndarray, labels: np.ndarray, keller_k: int) -> np.ndarray | None:
+def soft_labels_of(
+    references: np.ndarray, labels: np.ndarray, keller_k: int, feature_weights: FeatureWeights = None
+) -> np.ndarray | None:
     """Keller's soft labels of the references, or None when `keller_k` is 0."""
     if not keller_k:
         return None
     from sae_fknn.neighbors.search import nearest_others
 
     check_k(keller_k, len(references) - 1, "other reference rows", name="soft_labels")
-    return keller_labels(nearest_others(references, keller_k), labels, int(labels.max()) + 1)
+    others = nearest_others(references, keller_k, feature_weights=feature_weights)
+    return keller_labels(others, labels, int(labels.max()) + 1)
 
 
 def validation_curve(
@@ -143,7 +146,7 @@ def _neighbors(
     split: Split,
     k: int,
     table: SplitNeighbors | None,
-    feature_weights: Sequence[float] | None = None,
+    feature_weights: FeatureWeights = None,
 ) -> SplitNeighbors:
     check_k(k, split.n_fit)
     if table is None or table.depth < k or feature_weights is not None:

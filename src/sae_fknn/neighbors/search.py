@@ -3,7 +3,6 @@
 Cheap float32 lower bounds rule out most rows. Only the rest are measured, and only measurements decide.
 """
 
-from collections.abc import Sequence
 from functools import cached_property
 from itertools import pairwise
 
@@ -13,10 +12,8 @@ from sae_fknn.errors import UserError
 from sae_fknn.neighbors.cells import Cells, build_cells, centre_scores
 from sae_fknn.neighbors.kernels import measure_all, measure_survivors, sort_heaps
 from sae_fknn.neighbors.sketch import Sketcher, fit_sketcher
-from sae_fknn.neighbors.table import Neighbors, check_k
+from sae_fknn.neighbors.table import FeatureWeights, Neighbors, check_k, without_self
 from sae_fknn.neighbors.threads import map_blocks, thread_count
-
-FeatureWeights = Sequence[float] | np.ndarray | None
 
 # Below any of these, measuring every pair is quicker than preparing the bounds.
 _FEW_QUERIES = 32
@@ -69,16 +66,6 @@ class NeighborIndex:
         map_blocks(search, len(queries), 1 + len(queries) // n_blocks)
         return Neighbors(np.sqrt(squares, out=squares), rows)
 
-    def nearest_others(self, k: int) -> Neighbors:
-        """The `k` nearest references of each reference, itself left out."""
-        n_rows = len(self.references)
-        check_k(k, n_rows - 1, "other reference rows")
-        distances, indices = self.nearest(self.references, k + 1)
-        others = indices != np.arange(n_rows)[:, None]
-        # Earlier duplicates can crowd a row out of its own list.
-        others[others.all(axis=1), -1] = False
-        return Neighbors(distances[others].reshape(n_rows, k), indices[others].reshape(n_rows, k))
-
     @cached_property
     def _bounds(self) -> tuple[Sketcher, Cells]:
         sketcher = fit_sketcher(self.references, self.weights, self._largest)
@@ -114,7 +101,8 @@ def nearest(
 
 def nearest_others(references: np.ndarray, k: int, *, feature_weights: FeatureWeights = None) -> Neighbors:
     """The `k` nearest other rows of each row. A row is left out by its index, so its duplicates stay in."""
-    return NeighborIndex(references, feature_weights).nearest_others(k)
+    check_k(k, len(references) - 1, "other reference rows")
+    return without_self(nearest(references, references, k + 1, feature_weights=feature_weights))
 
 
 def _measure_within_bounds(job: tuple[np.ndarray, ...], sketcher: Sketcher, cells: Cells) -> None:

@@ -1,10 +1,13 @@
 """The result of a neighbour search."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sae_fknn.errors import UserError
+
+FeatureWeights = Sequence[float] | np.ndarray | None
 
 
 class Neighbors(NamedTuple):
@@ -21,6 +24,14 @@ class Neighbors(NamedTuple):
         """What a search for `k` neighbours would have found."""
         check_k(k, self.depth, "stored neighbours")
         return Neighbors(self.distances[:, :k], self.indices[:, :k])
+
+
+def without_self(found: Neighbors) -> Neighbors:
+    """A search of the references among themselves, one neighbour shorter: each row is left out by its index."""
+    others = found.indices != np.arange(len(found.indices))[:, None]
+    # Earlier duplicates can crowd a row out of its own list.
+    others[others.all(axis=1), -1] = False
+    return Neighbors(*(array[others].reshape(len(others), -1) for array in found))
 
 
 def check_k(k: int, available: int, what: str = "reference rows", name: str = "k") -> None:

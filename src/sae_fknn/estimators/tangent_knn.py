@@ -1,0 +1,77 @@
+"""kNN under tangent distance as a scikit-learn classifier."""
+
+import math
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from sae_fknn.baselines.settings import TangentKnnSettings
+from sae_fknn.baselines.tangent_knn import TangentIndex
+from sae_fknn.errors import UserError
+from sae_fknn.estimators.neighbor_classifier import NeighborClassifier
+from sae_fknn.neighbors.table import Neighbors
+from sae_fknn.neighbors.voting import crisp_memberships
+
+
+class TangentKNNClassifier(NeighborClassifier):
+    """A majority vote under two-sided tangent distance, for flattened grey pictures.
+
+    The distance ignores small shifts, rotations, scalings, shears and changes of stroke thickness.
+
+    Parameters
+    ----------
+    n_neighbors : int, default=3
+        How many neighbours vote.
+    image_shape : (height, width), default=None
+        None takes the pictures to be square.
+    shortlist : int, default=100
+        How many Euclidean neighbours are measured by tangent distance; never fewer than are asked for.
+    smoothing : float, default=0.8
+        The deviation of the Gaussian blur, in pixels.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels, in the order of the columns of `predict_proba`.
+    image_shape_ : (height, width)
+    """
+
+    def __init__(
+        self,
+        n_neighbors: int = 3,
+        *,
+        image_shape: tuple[int, int] | None = None,
+        shortlist: int = 100,
+        smoothing: float = 0.8,
+    ) -> None:
+        self.n_neighbors = n_neighbors
+        self.image_shape = image_shape
+        self.shortlist = shortlist
+        self.smoothing = smoothing
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Keep the training pictures as references."""
+        settings = TangentKnnSettings.parse({"shortlist": self.shortlist, "smoothing": self.smoothing}, "")
+        rows = self._store_labels(X, y)
+        self.image_shape_ = self._picture_shape(rows.shape[1])
+        self.index_ = TangentIndex(rows.reshape(-1, *self.image_shape_), settings.smoothing)
+        return self
+
+    def _picture_shape(self, n_features: int) -> tuple[int, ...]:
+        shape = (
+            (math.isqrt(n_features),) * 2
+            if self.image_shape is None
+            else tuple(np.ravel(self.image_shape).tolist())
+        )
+        if len(shape) != 2 or min(shape) < 1 or math.prod(shape) != n_features:
+            raise UserError(
+                f"{n_features} features do not make a picture of shape {shape}. Set image_shape to (height, width)."
+            )
+        return shape
+
+    def _search(self, rows: np.ndarray, k: int) -> Neighbors:
+        return self.index_.nearest(rows.reshape(-1, *self.image_shape_), k, self.shortlist)
+
+    def _memberships(self, neighbors: Neighbors) -> np.ndarray:
+        return crisp_memberships(neighbors, self.labels_, len(self.classes_))
