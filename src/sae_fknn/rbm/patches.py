@@ -10,7 +10,7 @@ from sae_fknn.data.dataset import ImageShape
 from sae_fknn.epochs import Log, Run
 from sae_fknn.errors import UserError
 from sae_fknn.randomness import Randomness
-from sae_fknn.rbm.settings import PatchSettings, RbmSettings
+from sae_fknn.rbm.settings import PatchSettings, RbmSettings, Units
 from sae_fknn.rbm.training import train_rbm
 
 # Responses computed at a time: few enough to stay in a processor's cache, or enough to fill a GPU.
@@ -29,26 +29,25 @@ class PatchLayer:
     stride: int
     pool: int
     variance_floor: float
-
-    @property
-    def tensors(self) -> dict[str, Tensor]:
-        return {"weight": self.weight, "bias": self.bias, "offset": self.offset, "scale": self.scale}
+    hidden_units: Units
 
     def features(self, images: Tensor, dtype: torch.dtype) -> Tensor:
         """Flattened pictures to standardised pooled responses, computed in `dtype`."""
         device = images.device
         weight, bias = self.weight.to(device, dtype), self.bias.to(device, dtype)
         offset, scale = self.offset.to(device), self.scale.to(device)
-        pixels = _patch_pixels(self.image_shape, self.size, self.stride).to(device)  # (down, across, patch)
-        down, across = (_pooling(n, self.pool) for n in pixels.shape[:2])
+        down, across = (
+            _pooling((side - self.size) // self.stride + 1, self.pool) for side in self.image_shape[1:]
+        )
         pooling = torch.kron(down, across).to(device, dtype)  # (regions, positions)
         features = images.new_empty((len(images), len(offset)), dtype=dtype)
         step = max(1, _RESPONSES[device.type] // (pooling.shape[1] * len(bias)))
         for chunk, out in zip(images.split(step), features.split(step), strict=True):
-            windows = chunk.float().unflatten(1, self.image_shape)
-            windows = windows.unfold(2, self.size, self.stride).unfold(3, self.size, self.stride)
-            patches = windows.permute(0, 2, 3, 1, 4, 5).reshape(-1, len(weight))
-            responses = product(_normalize(patches, self.variance_floor).to(dtype), weight, bias).relu_()
+            patches = _windows(chunk.float(), self.image_shape, self.size, self.stride).reshape(
+                -1, len(weight)
+            )
+            responses = product(_normalize(patches, self.variance_floor).to(dtype), weight, bias)
+            responses = responses.relu_() if self.hidden_units == "rectified" else responses.sigmoid_()
             pooled = torch.stack([pooling @ image for image in responses.split(pooling.shape[1])])
             out.copy_(pooled.flatten(1).float().sqrt_().sub_(offset).div_(scale))
         return features
@@ -75,7 +74,7 @@ def train_patch_layer(
     zeros = weight.new_zeros(patch.pool**2 * settings.hidden)
     layer = PatchLayer(
         weight, machine.hidden_bias - mean @ weight, zeros, zeros + 1,
-        image_shape, patch.size, patch.stride, patch.pool, variance_floor,
+        image_shape, patch.size, patch.stride, patch.pool, variance_floor, machine.hidden_units,
     )  # fmt: skip
     pooled = layer.features(some_images, torch.float32)
     variance = pooled.var(0)
@@ -94,18 +93,18 @@ def _checked_shape(shape: ImageShape | None, patch: PatchSettings, name: str) ->
     return shape
 
 
-def _patch_pixels(shape: ImageShape, size: int, stride: int) -> Tensor:
-    """For each position, where its patch's values lie in a flattened picture."""
-    pixels = torch.arange(shape[0] * shape[1] * shape[2]).view(shape)
-    return pixels.unfold(1, size, stride).unfold(2, size, stride).permute(1, 2, 0, 3, 4).flatten(2)
+def _windows(images: Tensor, shape: ImageShape, size: int, stride: int) -> Tensor:
+    """A view of every patch: (pictures, down, across, channels, size, size)."""
+    return (
+        images.unflatten(1, shape).unfold(2, size, stride).unfold(3, size, stride).permute(0, 2, 3, 1, 4, 5)
+    )
 
 
 def _random_patches(
     images: Tensor, shape: ImageShape, patch: PatchSettings, randomness: Randomness
 ) -> Tensor:
-    pixels = _patch_pixels(shape, patch.size, 1).flatten(0, 1).to(images.device)
-    rows = randomness.integers(len(images), patch.samples, 1)
-    return images[rows, pixels[randomness.integers(len(pixels), patch.samples)]].float()
+    windows = _windows(images, shape, patch.size, 1)
+    return windows[tuple(randomness.integers(n, patch.samples) for n in windows.shape[:3])].flatten(1).float()
 
 
 def _normalize(patches: Tensor, variance_floor: float) -> Tensor:

@@ -1,8 +1,8 @@
 """The settings of one RBM layer."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from sae_fknn.validation import Settings
 
@@ -35,3 +35,21 @@ class RbmSettings(Settings):
     persistent: bool = False
     sparsity: Fraction = 0.0  # the share of the time that a hidden unit should be on; 0 leaves it free
     patch: PatchSettings | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _patch_defaults(cls, values: Any) -> Any:
+        if isinstance(values, dict) and values.get("patch") is not None:
+            return {
+                "hidden_units": "rectified",
+                "sparsity": 0.1,
+                "learning_rate": 0.003,
+                "epochs": 4,
+            } | values
+        return values
+
+    @model_validator(mode="after")
+    def _patch_units(self) -> Self:
+        if self.patch and (self.hidden_units == "gaussian" or self.visible_units not in ("auto", "gaussian")):
+            raise ValueError("a patch layer has gaussian visible units, and rectified or binary hidden units")
+        return self

@@ -15,6 +15,7 @@ from sae_fknn.errors import UserError
 from sae_fknn.rbm.machine import Machine
 from sae_fknn.rbm.patches import PatchLayer, train_patch_layer
 from sae_fknn.rbm.settings import RbmSettings
+from sae_fknn.rbm.training import train_rbm
 from sae_fknn.storage import under_prefix, with_prefix
 
 CHUNK_ROWS = 1000
