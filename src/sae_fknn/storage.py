@@ -79,3 +79,12 @@ def with_prefix(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.n
 def under_prefix(prefix: str, arrays: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
     start = f"{prefix}."
     return {name.removeprefix(start): array for name, array in arrays.items() if name.startswith(start)}
+
+
+def pack_texts(texts: list[str]) -> np.ndarray:
+    """For lists too long for the header, whose size safetensors limits."""
+    return np.frombuffer(json.dumps(texts).encode(), np.uint8)
+
+
+def unpack_texts(array: np.ndarray) -> list[str]:
+    return json.loads(array.tobytes())

@@ -1,13 +1,13 @@
 """A prepared data set: every row in one array, ordered as fit, validation, test."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sae_fknn.data.scaling import Scaling
-from sae_fknn.storage import load_bundle, save_bundle, under_prefix, with_prefix
+from sae_fknn.storage import load_bundle, pack_texts, save_bundle, under_prefix, unpack_texts, with_prefix
 
 ImageShape = tuple[int, int, int]  # channels, height, width: the order of a flattened row
 
@@ -60,20 +60,31 @@ class Dataset:
     split: Split
     schema: Schema
     scaling: Scaling  # from the fit rows
+    origins: list[str] = field(
+        default_factory=list
+    )  # each training row's place in the source: a name or a number
 
     def inputs(self, rows: slice = slice(None)) -> np.ndarray:
         return self.scaling.apply(self.values[rows])
 
+    def to_storage(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
+        arrays = {"values": self.values, "labels": self.labels, "origins": pack_texts(self.origins)}
+        meta = {"classes": self.classes, "split": asdict(self.split), "schema": asdict(self.schema)}
+        return arrays | with_prefix("scaling", self.scaling.to_arrays()), meta
+
+    @classmethod
+    def from_storage(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> "Dataset":
+        scaling = Scaling.from_arrays(under_prefix("scaling", arrays))
+        split, schema = Split(**meta["split"]), Schema.from_json(meta["schema"])
+        origins = unpack_texts(arrays["origins"]) if "origins" in arrays else []
+        return cls(arrays["values"], arrays["labels"], meta["classes"], split, schema, scaling, origins)
+
 
 def save_dataset(path: Path, dataset: Dataset) -> str:
-    arrays = {"values": dataset.values, "labels": dataset.labels}
-    meta = {"classes": dataset.classes, "split": asdict(dataset.split), "schema": asdict(dataset.schema)}
-    return save_bundle(path, arrays | with_prefix("scaling", dataset.scaling.to_arrays()), meta)
+    return save_bundle(path, *dataset.to_storage())
 
 
 def load_dataset(path: Path) -> tuple[Dataset, str]:
     """The data set and the digest of its contents."""
     arrays, meta, digest = load_bundle(path)
-    scaling = Scaling.from_arrays(under_prefix("scaling", arrays))
-    split, schema = Split(**meta["split"]), Schema.from_json(meta["schema"])
-    return Dataset(arrays["values"], arrays["labels"], meta["classes"], split, schema, scaling), digest
+    return Dataset.from_storage(arrays, meta), digest

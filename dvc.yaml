@@ -1,0 +1,154 @@
+# params.yaml decides which stages exist. Each stage lists its data first, then the code that it imports;
+# tests/pipeline/test_deps.py keeps those lists true.
+stages:
+  check:
+    cmd: python -m stages.check
+    params: [{params.yaml: }]
+    deps: [
+      stages/check.py, stages/paths.py, stages/wiring.py, src/sae_fknn/errors.py, src/sae_fknn/validation.py,
+      src/sae_fknn/autoencoder/settings.py, src/sae_fknn/baselines/settings.py, src/sae_fknn/data/settings.py,
+      src/sae_fknn/neighbors/settings.py, src/sae_fknn/rbm/settings.py
+    ]
+    outs: [artifacts/checked, artifacts/settings]
+
+  download:
+    foreach: ${datasets}
+    do:
+      cmd: python -m stages.download ${key}
+      deps: [
+        artifacts/checked, "data/${key}",
+        stages/download.py, stages/paths.py, stages/wiring.py, src/sae_fknn/errors.py,
+        src/sae_fknn/storage.py, src/sae_fknn/validation.py, src/sae_fknn/data/download.py,
+        src/sae_fknn/data/fetch.py, src/sae_fknn/data/manifest.py, src/sae_fknn/data/unpack.py
+      ]
+      outs: ["artifacts/downloads/${key}"]
+
+  prepare:
+    foreach: ${datasets}
+    do:
+      cmd: python -m stages.prepare ${key}
+      params: ["datasets.${key}"]
+      deps: [
+        artifacts/checked, "data/${key}", "artifacts/downloads/${key}",
+        stages/paths.py, stages/prepare.py, stages/wiring.py, src/sae_fknn/errors.py, src/sae_fknn/storage.py,
+        src/sae_fknn/validation.py, src/sae_fknn/data/dataset.py, src/sae_fknn/data/labels.py,
+        src/sae_fknn/data/prepare.py, src/sae_fknn/data/scaling.py, src/sae_fknn/data/settings.py,
+        src/sae_fknn/data/readers
+      ]
+      outs: ["artifacts/stacks/${key}"]
+
+  pretrain:
+    foreach: ${rbms}
+    do:
+      cmd: python -m stages.pretrain ${key}
+      params: [seed, precision, device, "rbms.${key}"]
+      deps: [
+        artifacts/checked, "artifacts/stacks/${item.input}",
+        stages/paths.py, stages/pretrain.py, stages/training.py, stages/wiring.py, src/sae_fknn/compute.py,
+        src/sae_fknn/epochs.py, src/sae_fknn/errors.py, src/sae_fknn/randomness.py, src/sae_fknn/storage.py,
+        src/sae_fknn/validation.py, src/sae_fknn/data/dataset.py, src/sae_fknn/data/scaling.py,
+        src/sae_fknn/rbm
+      ]
+      outs: ["artifacts/stacks/${key}"]
+      plots:
+        - plots/pretrain/${key}.csv: {cache: false, x: epoch, y: reconstruction_error}
+
+  finetune:
+    foreach: ${autoencoders}
+    do:
+      cmd: python -m stages.finetune ${key}
+      params: [seed, precision, device, "autoencoders.${key}"]
+      deps: [
+        artifacts/checked, "artifacts/stacks/${item.top}",
+        stages/finetune.py, stages/paths.py, stages/training.py, stages/wiring.py, src/sae_fknn/compute.py,
+        src/sae_fknn/epochs.py, src/sae_fknn/errors.py, src/sae_fknn/randomness.py, src/sae_fknn/storage.py,
+        src/sae_fknn/validation.py, src/sae_fknn/autoencoder, src/sae_fknn/data/dataset.py,
+        src/sae_fknn/data/scaling.py, src/sae_fknn/rbm
+      ]
+      outs: ["artifacts/networks/${key}.safetensors"]
+      plots:
+        - plots/finetune/${key}.csv: {cache: false, x: epoch, y: loss}
+
+  encode:
+    foreach: ${autoencoders}
+    do:
+      cmd: python -m stages.encode ${key}
+      params: [device]
+      deps: [
+        "artifacts/networks/${key}.safetensors", "artifacts/stacks/${item.top}",
+        stages/encode.py, stages/encoded.py, stages/paths.py, stages/training.py, stages/wiring.py,
+        src/sae_fknn/compute.py, src/sae_fknn/epochs.py, src/sae_fknn/errors.py, src/sae_fknn/pca.py,
+        src/sae_fknn/predictions.py, src/sae_fknn/randomness.py, src/sae_fknn/storage.py,
+        src/sae_fknn/validation.py, src/sae_fknn/autoencoder/network.py, src/sae_fknn/data/dataset.py,
+        src/sae_fknn/data/scaling.py, src/sae_fknn/neighbors, src/sae_fknn/rbm
+      ]
+      outs: ["artifacts/codes/${key}"]
+
+  classify:
+    foreach: ${autoencoders}
+    do:
+      cmd: python -m stages.classify ${key} ${item.dataset}
+      params: ["knn.${key}", "datasets.${item.dataset}"]
+      deps: [
+        "artifacts/codes/${key}", "artifacts/networks/${key}.safetensors",
+        stages/classify.py, stages/encoded.py, stages/paths.py, stages/wiring.py, src/sae_fknn/errors.py,
+        src/sae_fknn/model.py, src/sae_fknn/pca.py, src/sae_fknn/predictions.py, src/sae_fknn/storage.py,
+        src/sae_fknn/validation.py, src/sae_fknn/data/dataset.py, src/sae_fknn/data/scaling.py,
+        src/sae_fknn/data/settings.py, src/sae_fknn/neighbors
+      ]
+      outs: ["artifacts/predictions/${item.dataset}/${key}", "models/${key}.safetensors"]
+
+  baseline:
+    matrix:
+      dataset: ${datasets}
+      row: [raw_knn, raw_fknn, pca_fknn, perceptron, logistic, mlp, pca_quadratic, tangent_knn]
+    cmd: python -m stages.baseline ${item.dataset} ${item.row}
+    deps: [
+      "artifacts/settings/${item.dataset}/${item.row}.json", "artifacts/stacks/${item.dataset}",
+      "src/sae_fknn/baselines/${item.row}.py", stages/baseline.py, stages/encoded.py, stages/paths.py,
+      stages/wiring.py, src/sae_fknn/compute.py, src/sae_fknn/errors.py, src/sae_fknn/pca.py,
+      src/sae_fknn/predictions.py, src/sae_fknn/storage.py, src/sae_fknn/validation.py,
+      src/sae_fknn/baselines/holdout.py, src/sae_fknn/baselines/settings.py, src/sae_fknn/data/dataset.py,
+      src/sae_fknn/data/scaling.py, src/sae_fknn/neighbors
+    ]
+    outs: ["artifacts/baselines/${item.dataset}/${item.row}.safetensors"]
+
+  pretrained:
+    foreach: ${datasets}
+    do:
+      cmd: python -m stages.baseline ${key} pretrained_fknn
+      deps: [
+        "artifacts/settings/${key}/pretrained_fknn.json", "artifacts/codes/${key}/pretrained.safetensors",
+        stages/baseline.py, stages/encoded.py, stages/paths.py, stages/wiring.py, src/sae_fknn/errors.py,
+        src/sae_fknn/pca.py, src/sae_fknn/predictions.py, src/sae_fknn/storage.py, src/sae_fknn/validation.py,
+        src/sae_fknn/baselines/settings.py, src/sae_fknn/data/dataset.py, src/sae_fknn/data/scaling.py,
+        src/sae_fknn/neighbors
+      ]
+      outs: ["artifacts/baselines/${key}/pretrained_fknn.safetensors"]
+
+  table:
+    foreach: ${datasets}
+    do:
+      cmd: python -m stages.table ${key} ${item.table}
+      deps: [
+        "artifacts/predictions/${key}/${key}", "artifacts/baselines/${key}",
+        stages/paths.py, stages/rows.py, stages/table.py, stages/wiring.py, src/sae_fknn/errors.py,
+        src/sae_fknn/predictions.py, src/sae_fknn/scores.py, src/sae_fknn/storage.py,
+        src/sae_fknn/data/dataset.py, src/sae_fknn/data/scaling.py
+      ]
+      metrics:
+        - metrics/${item.table}.json: {cache: false}
+      plots:
+        - metrics/${item.table}.csv: {cache: false, template: bar_horizontal, x: error_pct, y: row}
+
+  beyond:
+    cmd: python -m stages.beyond
+    params: [autoencoders]
+    deps: [
+      artifacts/checked, artifacts/predictions,
+      stages/beyond.py, stages/paths.py, stages/rows.py, stages/wiring.py, src/sae_fknn/errors.py,
+      src/sae_fknn/predictions.py, src/sae_fknn/scores.py, src/sae_fknn/storage.py,
+      src/sae_fknn/data/dataset.py, src/sae_fknn/data/scaling.py
+    ]
+    metrics:
+      - metrics/beyond.json: {cache: false}
