@@ -1,5 +1,6 @@
 """The user's labels, and their positions among a model's classes."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -48,7 +49,7 @@ def label_positions(labels: np.ndarray, classes: Sequence[Any]) -> np.ndarray:
 
 
 def _meaning(label: Any) -> Decimal | str:
-    text = str(label).strip()
+    text = unicodedata.normalize("NFC", str(label).strip())
     with suppress(InvalidOperation):
         if (number := Decimal(text)).is_finite():
             return number

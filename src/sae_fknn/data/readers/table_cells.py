@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from sae_fknn.data.readers.limits import MAX_ROWS, check_size
+from sae_fknn.data.readers.limits import MAX_ROWS, check_limit, check_size
 from sae_fknn.data.readers.table_layout import EMPTY_WORDS, Layout, Row, is_number, open_text, split_rows
 from sae_fknn.data.settings import ReadOptions
 from sae_fknn.errors import UserError
@@ -22,6 +22,7 @@ class Cells:
         self._as_text = as_text
         self._numbers: dict[int, np.ndarray] = {}
         frame = self._parse(as_text)
+        check_limit(path, len(frame), MAX_ROWS, "rows or more")
         self._filled = self._filled_rows(frame)
         self._frame = frame if self._filled.all() else frame[self._filled]
         self.n_rows = len(self._frame)

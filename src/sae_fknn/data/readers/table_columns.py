@@ -9,7 +9,7 @@ import numpy as np
 
 from sae_fknn.data.dataset import Schema
 from sae_fknn.data.readers.table_cells import Cells
-from sae_fknn.data.readers.table_layout import LABEL_NAMES, name_key
+from sae_fknn.data.readers.table_layout import EMPTY_WORDS, LABEL_NAMES, is_number, name_key
 from sae_fknn.data.settings import Column
 from sae_fknn.errors import UserError
 
@@ -68,7 +68,11 @@ def roles_for_model(cells: Cells, schema: Schema, labelled: bool) -> Roles:
     if len(columns) == schema.n_features + 1 and label is None:
         remembered = None if schema.columns else schema.label_column
         label = find_column(header, _used_width(cells), option if option is not None else remembered or "?")
-        if label not in columns or (option is None and not _fits_as_label(cells, columns, label)):
+        if (
+            label is None
+            or label not in columns
+            or (option is None and not _fits_as_label(cells, columns, label))
+        ):
             label = _guess_label(cells, columns)
     features = [column for column in columns if column != label]
     if len(features) != schema.n_features or (labelled and label is None):
@@ -135,25 +139,28 @@ def _by_name(cells: Cells, columns: list[int], names: list[str], option: str = "
 
 def _is_id(cells: Cells, column: int, is_first: bool) -> bool:
     """True if both the name and the values say so. Where only one of them does, the user must say."""
-    n_rows = cells.n_rows
     if cells.layout.header and _ID_NAME.fullmatch(cells.name(column)):
         if name_key(re.sub(r"(?i)id$", "", cells.name(column))) in LABEL_NAMES:
             return False
         numbers = cells.numbers(column)
-        if not np.any(numbers % 1 > 0) and len(set(cells.texts(column))) == n_rows:
+        if not np.any(numbers > np.floor(numbers)) and len(set(cells.texts(column))) == cells.n_rows:
             _log.warning("%s: %s is an id, so it is left out.", cells.path, cells.describe(column))
             return True
-    else:
-        numbers = cells.numbers(column)
-        if n_rows < (5 if is_first else 10) or not _whole_and_distinct(numbers):
-            return False
-        rising = bool(np.all(numbers[1:] > numbers[:-1]))
-        if not (np.ptp(numbers) == n_rows - 1 or (n_rows >= 20 and (rising or is_first))):
-            return False
+    elif not _counts_rows(cells, column, is_first):
+        return False
     raise UserError(
         f"{cells.path}: {cells.describe(column)} looks like an id or a row number. "
         "Leave it out with the `ignore` option, or make it a feature with the `keep` option."
     )
+
+
+def _counts_rows(cells: Cells, column: int, is_first: bool) -> bool:
+    """Whole numbers, all different, in enough rows and in enough order that chance is unlikely."""
+    numbers, n_rows = cells.numbers(column), cells.n_rows
+    if n_rows < (5 if is_first else 10) or not _whole_and_distinct(numbers):
+        return False
+    rising = np.all(numbers[1:] > numbers[:-1])
+    return bool(np.ptp(numbers) == n_rows - 1 or (n_rows >= 20 and (rising or is_first)))
 
 
 def _whole_and_distinct(numbers: np.ndarray) -> bool:
@@ -165,11 +172,21 @@ def _whole(numbers: np.ndarray) -> bool:
 
 
 def _is_text(cells: Cells, column: int) -> bool:
-    return bool(np.isnan(cells.numbers(column)).mean() > 0.5)
+    """Words, as opposed to numbers that are missing or spelt in another way."""
+    if np.isnan(cells.numbers(column)).mean() <= 0.5:
+        return False
+    distinct = set(cells.texts(column))
+    return any(not is_number(text) and text.lower() not in EMPTY_WORDS for text in distinct)
 
 
-def _fits_as_label(cells: Cells, columns: list[int], label: int | None) -> bool:
-    return not any(_is_text(cells, column) for column in columns if column != label)
+def _fits_as_label(cells: Cells, columns: list[int], label: int) -> bool:
+    """False if the one column too many is more likely another: text, or an id in front."""
+    others = [column for column in columns if column != label]
+    if _is_text(cells, label) or cells.empty(label).all():
+        return True
+    if any(_is_text(cells, column) for column in others) or _counts_rows(cells, others[0], is_first=True):
+        return False
+    return _whole(cells.numbers(label))
 
 
 def _looks_like_classes(cells: Cells, column: int) -> bool:
@@ -184,6 +201,8 @@ def _guess_label(cells: Cells, columns: list[int]) -> int:
         ends = sorted({*columns[:1], *columns[-1:]})
         candidates = [column for column in ends if _looks_like_classes(cells, column)]
         candidates = [column for column in candidates if name_key(cells.name(column)) == "y"] or candidates
+    elif not named and columns[-1] not in candidates and _looks_like_classes(cells, columns[-1]):
+        candidates.append(columns[-1])  # the text may be a feature such as a colour
     if len(candidates) != 1:
         choices = " or ".join(map(cells.describe, candidates[:4]))
         problem = f"the label could be {choices}" if candidates else "no column looks like a label"

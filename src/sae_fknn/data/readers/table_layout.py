@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -44,7 +45,7 @@ def is_number(cell: str) -> bool:
 
 def name_key(name: str) -> str:
     """Names that differ only in letter case or spacing have one key."""
-    return re.sub(r"[\s_]+", " ", name).strip().casefold()
+    return re.sub(r"[\s_]+", " ", unicodedata.normalize("NFKC", name)).strip().casefold()
 
 
 @contextmanager
@@ -90,9 +91,9 @@ def find_layout(path: Path, request: Request) -> Layout:
     header = None
     if _starts_with_header(path, rows, request) if options.header is None else options.header:
         header, rows = rows[0].cells, rows[1:]
-    elif titles and options.header is None and len(titles[-1].cells) == len(rows[0].cells) - 1 > 1:
-        header = ["", *titles[-1].cells]  # R gives its column of row names no heading
-    elif titles:
+    elif titles and options.header is None and _heads_all_but_row_names(titles[-1].cells, rows[0].cells):
+        header = ["", *titles[-1].cells]
+    elif titles and not titles[-1].cells[0].startswith("sep="):
         raise UserError(
             f"{path}, row {titles[-1].line} is shorter than the rows below it. "
             f"If it is a title, set the `skip_rows` option to {titles[-1].line}."
@@ -137,11 +138,15 @@ def _count_titles(rows: list[Row]) -> int:
     usual = max((count, n_cells) for n_cells, count in Counter(filled).items())[1]
     width = len(rows[filled.index(usual)].cells)
     for index, (_, cells) in enumerate(rows):
-        sparse = filled[index] <= max(1, usual // 2) and not is_number(next(filter(None, cells)))
-        short_text = len(cells) < width and not any(map(is_number, cells))
-        if filled[index] >= usual or not (sparse or short_text):
+        short = len(cells) < width or filled[index] <= max(1, usual // 2)
+        if filled[index] >= usual or not short or is_number(next(filter(None, cells))):
             return index
     return 0
+
+
+def _heads_all_but_row_names(names: list[str], cells: list[str]) -> bool:
+    """R gives its first column, the row names, no heading."""
+    return len(names) == len(cells) - 1 > 1 and all(names) and not any(map(is_number, names))
 
 
 def _starts_with_header(path: Path, rows: list[Row], request: Request) -> bool:

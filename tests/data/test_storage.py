@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+
+from sae_fknn.errors import UserError
+from sae_fknn.storage import atomic_path, load_bundle, save_bundle
+
+ARRAYS = {"transposed": np.arange(6.0).reshape(2, 3).T, "scalar": np.array(2), "empty": np.zeros((0, 3))}
+
+
+def test_a_bundle_reads_back_and_its_bytes_are_stable(tmp_path):
+    digest = save_bundle(tmp_path / "a", ARRAYS, {"x": 1, "y": ["é"]})
+    save_bundle(tmp_path / "b", dict(reversed(ARRAYS.items())), {"y": ["é"], "x": 1})
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    bundle = load_bundle(tmp_path / "a")
+    assert (bundle.digest, bundle.meta) == (digest, {"x": 1, "y": ["é"]})
+    assert all(np.array_equal(bundle.arrays[name], array) for name, array in ARRAYS.items())
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:-1], lambda b: b[:-1] + b"\x01", lambda b: b""])
+def test_damage_is_noticed(tmp_path, damage):
+    path = tmp_path / "a"
+    save_bundle(path, ARRAYS, {})
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(UserError, match="damaged"):
+        load_bundle(path)
+
+
+def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
+    path = tmp_path / "a"
+    path.write_text("old")
+    with pytest.raises(KeyboardInterrupt), atomic_path(path) as scratch:
+        scratch.write_text("half")
+        raise KeyboardInterrupt
+    assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
