@@ -20,6 +20,7 @@ class Cells:
     def __init__(self, path: Path, layout: Layout, options: ReadOptions, as_text: set[int]) -> None:
         self.path, self.layout, self.options = path, layout, options
         self._as_text = as_text
+        self._texts: dict[int, list[str]] = {}
         self._numbers: dict[int, np.ndarray] = {}
         frame = self._parse(as_text)
         check_limit(path, len(frame), MAX_ROWS, "rows or more")
@@ -33,10 +34,14 @@ class Cells:
 
     def texts(self, column: int) -> list[str]:
         """The cells as they were written, less spaces around them."""
-        cells = self._frame[column]
-        if column not in self._as_text:
-            cells = self._parse({column})[column][self._filled]
-        return [cell.strip() if isinstance(cell, str) else "" for cell in cells.tolist()]
+        if column not in self._texts:
+            cells = (
+                self._frame[column]
+                if column in self._as_text
+                else self._parse({column})[column][self._filled]
+            )
+            self._texts[column] = [cell.strip() if isinstance(cell, str) else "" for cell in cells.tolist()]
+        return self._texts[column]
 
     def empty(self, column: int) -> np.ndarray:
         if self._frame[column].dtype.kind in "iuf":
