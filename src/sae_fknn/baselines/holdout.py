@@ -13,7 +13,7 @@ Predict = Callable[[np.ndarray], np.ndarray]
 def fit_and_predict(
     dataset: Dataset, fit: Callable[[np.ndarray, np.ndarray], Predict], dims: int | None = None
 ) -> Predictions:
-    """`fit(inputs, labels)` sees only the fit rows. Inputs are centred on them, which speeds every optimiser."""
+    """`fit(inputs, labels)` sees only the fit rows. Inputs are centred on them, to speed up training."""
     inputs, split = dataset.inputs(), dataset.split
     inputs -= inputs[split.fit].mean(axis=0, dtype=np.float64).astype(np.float32)
     predict = fit(inputs[split.fit], dataset.labels[split.fit])

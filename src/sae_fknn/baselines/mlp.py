@@ -1,6 +1,7 @@
 """A network with one hidden layer of rectified units, on every input value."""
 
 import math
+from typing import Any
 
 import numpy as np
 import torch
@@ -44,10 +45,10 @@ def _fit(inputs: np.ndarray, labels: np.ndarray, n_classes: int, settings: MlpSe
             hidden = hidden * torch.rand(hidden.shape, generator=generator).ge_(dropout).div_(1 - dropout)
         return functional.linear(hidden, weights[1], biases[1])
 
-    groups = [{"params": weights}, {"params": biases, "weight_decay": 0.0}]
-    optimizer = torch.optim.AdamW(
-        groups, settings.learning_rate, weight_decay=settings.weight_decay, fused=True
-    )
+    # Adam moves every weight by about the rate, so a unit with more inputs needs a lower one.
+    rate = settings.learning_rate or min(0.01, 3 / inputs.shape[1])
+    groups: list[dict[str, Any]] = [{"params": weights}, {"params": biases, "weight_decay": 0.0}]
+    optimizer = torch.optim.AdamW(groups, rate, weight_decay=settings.weight_decay, fused=True)
     n_batches = math.ceil(len(rows) / settings.batch_size)
     epochs = settings.epochs or max(_LEAST_EPOCHS, math.ceil(_LEAST_STEPS / n_batches))
     n_steps = epochs * n_batches
@@ -64,7 +65,5 @@ def _fit(inputs: np.ndarray, labels: np.ndarray, n_classes: int, settings: MlpSe
             optimizer.step()
             schedule.step()
         if not loss.isfinite():
-            raise UserError(
-                f"mlp diverged in epoch {epoch + 1}. Lower learning_rate, now {settings.learning_rate}."
-            )
+            raise UserError(f"mlp diverged in epoch {epoch + 1}. Lower learning_rate, now {rate:g}.")
     return lambda new: logits(torch.from_numpy(new), 0.0).argmax(dim=1).numpy()

@@ -16,7 +16,7 @@ def run(dataset: Dataset, settings: PcaQuadraticSettings, seed: int) -> Predicti
 
     def fit(inputs: np.ndarray, labels: np.ndarray) -> Predict:
         pca = fit_pca(inputs, components)
-        # At a typical length of one, `l2` means the same on any data, and products weigh as much as coordinates.
+        # At a typical length of one, `l2` means the same on any data.
         length = np.sqrt(pca.variances.sum()) or 1.0
 
         def terms(rows: np.ndarray) -> np.ndarray:

@@ -33,7 +33,7 @@ class MlpSettings(Settings):
     hidden: PositiveInt = 300
     epochs: PositiveInt | None = None  # None: suits the number of rows
     batch_size: PositiveInt = 128
-    learning_rate: PositiveFloat = 0.003
+    learning_rate: PositiveFloat | None = None  # None: suits the number of features
     weight_decay: NonNegativeFloat = 0.05
     dropout: float = Field(default=0.2, ge=0, lt=1)
     precision: Literal["auto", "bfloat16", "float32"] = "auto"
@@ -41,13 +41,13 @@ class MlpSettings(Settings):
 
 class PcaQuadraticSettings(Settings):
     components: int = Field(default=40, ge=1, le=100)  # the terms grow with its square
-    l2: PositiveFloat = 0.3
+    l2: PositiveFloat = 0.5
 
 
 class TangentKnnSettings(Settings):
     k: PositiveInt = 3
-    shortlist: PositiveInt = 100
-    smoothing: NonNegativeFloat = 0.8  # σ of the Gaussian, in pixels
+    shortlist: PositiveInt = 300
+    smoothing: NonNegativeFloat | None = None  # σ of the blur, in pixels. None: suits the picture's size
 
 
 BASELINE_SETTINGS: dict[str, type[Settings]] = {

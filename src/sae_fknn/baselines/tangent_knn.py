@@ -17,19 +17,20 @@ _TANGENTS = 7
 # A tangent is left out when the earlier ones span all but this share of its squared length, for what
 # remains of it is mostly float32 rounding.
 _DEPENDENT = 1e-5
+_SIDE_PER_SIGMA = 35  # a blur of 0.8 pixels on a side of 28
 _CHUNK_QUERIES = 10_000
 
 
 class TangentIndex:
     """Grey pictures (count, height, width) to search by tangent distance."""
 
-    def __init__(self, pictures: np.ndarray, smoothing: float) -> None:
-        self.smoothing = smoothing
+    def __init__(self, pictures: np.ndarray, smoothing: float | None) -> None:
+        height, width = pictures.shape[1:]
+        self.smoothing = min(height, width) / _SIDE_PER_SIGMA if smoothing is None else smoothing
         # Fourth powers of the pixels must fit in float32.
         self.unit = max(float(pictures.max()), -float(pictures.min())) or 1.0
         self.planes = self._planes(pictures)
         self.euclidean = NeighborIndex(self.planes[0])
-        height, width = pictures.shape[1:]
         centre = np.array([[height - 1], [width - 1]]) / 2
         self.grid = (np.indices((height, width)).reshape(2, -1) - centre).astype(np.float32)  # y, x
 

@@ -25,10 +25,10 @@ class TangentKNNClassifier(NeighborClassifier):
         How many neighbours vote.
     image_shape : (height, width), default=None
         None takes the pictures to be square.
-    shortlist : int, default=100
+    shortlist : int, default=300
         How many Euclidean neighbours are measured by tangent distance; never fewer than are asked for.
-    smoothing : float, default=0.8
-        The deviation of the Gaussian blur, in pixels.
+    smoothing : float, default=None
+        The deviation of the Gaussian blur, in pixels. None takes 1/35 of the shorter side: 0.8 at 28.
 
     Attributes
     ----------
@@ -42,8 +42,8 @@ class TangentKNNClassifier(NeighborClassifier):
         n_neighbors: int = 3,
         *,
         image_shape: tuple[int, int] | None = None,
-        shortlist: int = 100,
-        smoothing: float = 0.8,
+        shortlist: int = 300,
+        smoothing: float | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.image_shape = image_shape
@@ -66,7 +66,7 @@ class TangentKNNClassifier(NeighborClassifier):
         )
         if len(shape) != 2 or min(shape) < 1 or math.prod(shape) != n_features:
             raise UserError(
-                f"{n_features} features do not make a picture of shape {shape}. Set image_shape to (height, width)."
+                f"{n_features} features do not make a {shape} picture. Set image_shape to (height, width)."
             )
         return shape
 

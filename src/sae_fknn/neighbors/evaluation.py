@@ -73,6 +73,7 @@ def vote_split(
     table: SplitNeighbors | None = None,
 ) -> Votes:
     """Both votes. `table` is an unweighted search of `points`, and saves another if it is deep enough."""
+    check_k(settings.crisp_k, split.n_fit, name="crisp_k")
     weights = settings.feature_weights
     depth = max(settings.k, settings.crisp_k) if weights is None else settings.k
     table = _neighbors(points, split, depth, table)

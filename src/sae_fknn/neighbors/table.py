@@ -27,7 +27,7 @@ class Neighbors(NamedTuple):
 
 
 def without_self(found: Neighbors) -> Neighbors:
-    """A search of the references among themselves, one neighbour shorter: each row is left out by its index."""
+    """From a search of the references among themselves, leave out each row by its index."""
     others = found.indices != np.arange(len(found.indices))[:, None]
     # Earlier duplicates can crowd a row out of its own list.
     others[others.all(axis=1), -1] = False

@@ -1,0 +1,87 @@
+from dataclasses import replace
+from importlib import import_module
+
+import numpy as np
+import pytest
+import torch
+from sklearn.datasets import load_digits, load_iris
+from sklearn.decomposition import PCA
+
+from sae_fknn.baselines.settings import BASELINE_SETTINGS
+from sae_fknn.data.dataset import Dataset, Schema, Split
+from sae_fknn.data.scaling import fit_scaling
+from sae_fknn.errors import UserError
+
+ROWS = [row for row in BASELINE_SETTINGS if row != "pretrained_fknn"]
+TABLE_ROWS = [row for row in ROWS if row != "tangent_knn"]
+
+
+def make_dataset(values, labels, split, image_shape=None):
+    order = np.random.default_rng(0).permutation(len(labels))[: split.test.stop]
+    values, labels = values[order], labels[order].astype(np.int32)
+    scaling = fit_scaling(values[split.fit], is_image=bool(image_shape))
+    schema = Schema(values.shape[1], image_shape=image_shape)
+    return Dataset(values, labels, list(range(labels.max() + 1)), split, schema, scaling)
+
+
+DIGITS = make_dataset(*load_digits(return_X_y=True), Split(600, 150, 150), (1, 8, 8))
+IRIS = make_dataset(*load_iris(return_X_y=True), Split(90, 30, 30))
+
+
+def run(row, dataset, **values):
+    return import_module(f"sae_fknn.baselines.{row}").run(dataset, BASELINE_SETTINGS[row](**values), 0)
+
+
+@pytest.mark.parametrize(
+    ("row", "dataset"), [(row, DIGITS) for row in ROWS] + [(row, IRIS) for row in TABLE_ROWS]
+)
+def test_defaults_work_and_repeat_without_global_state(row, dataset):
+    torch_state, numpy_state = torch.get_rng_state(), np.random.get_state()
+    first = run(row, dataset)
+    assert np.mean(np.append(first.val != first.val_truth, first.test != first.test_truth)) < 0.14
+    np.testing.assert_equal(vars(run(row, dataset)), vars(first))
+    assert torch.equal(torch.get_rng_state(), torch_state)
+    np.testing.assert_equal(np.random.get_state(), numpy_state)
+
+
+@pytest.mark.parametrize("row", ROWS)
+def test_held_out_rows_shape_nothing(row):
+    split, values, labels = DIGITS.split, DIGITS.values.copy(), DIGITS.labels.copy()
+    labels[split.n_fit :] = 0
+    values[split.val.start + 100 :] *= -50
+    changed = run(row, replace(DIGITS, values=values, labels=labels))
+    np.testing.assert_array_equal(changed.val[:100], run(row, DIGITS).val[:100])
+
+
+@pytest.mark.parametrize("row", TABLE_ROWS)
+@pytest.mark.parametrize("features", [1, 50])
+def test_a_handful_of_rows_with_tiny_classes(row, features):
+    values = np.random.default_rng(0).normal(size=(10, features))
+    assert run(row, make_dataset(values, np.arange(10) % 5, Split(6, 2, 2))).test.shape == (2,)
+
+
+def test_pca_reports_reconstruction_in_the_units_of_the_tables():
+    dataset = replace(DIGITS, scaling=fit_scaling(DIGITS.values[DIGITS.split.fit], "centered"))
+    pixels, split = dataset.values / 16, dataset.split
+    peer = PCA(10, svd_solver="full").fit(pixels[split.fit])
+    errors = ((pixels - peer.inverse_transform(peer.transform(pixels))) ** 2).sum(axis=1)
+    expected = {
+        "reconstruction_error": errors[split.test].mean(),
+        "val_reconstruction_error": errors[split.val].mean(),
+    }
+    assert run("pca_fknn", dataset, components=10, whitening=1).extras == pytest.approx(expected, rel=1e-4)
+
+
+@pytest.mark.parametrize("row", ["pca_fknn", "pca_quadratic"])
+def test_components_stop_at_the_number_of_features(row):
+    assert run(row, IRIS, components=30).dims == 4
+
+
+def test_tangent_distance_needs_pictures():
+    with pytest.raises(UserError, match="grey pictures"):
+        run("tangent_knn", IRIS)
+
+
+def test_a_diverging_network_names_the_setting():
+    with pytest.raises(UserError, match="Lower learning_rate"):
+        run("mlp", IRIS, learning_rate=1e20)
