@@ -53,7 +53,7 @@ def save_curve(path: Path, log: Log, columns: list[str]) -> None:
 
 @contextmanager
 def resumable_run(params: dict[str, Any], section: str, name: str, base: Base) -> Iterator[Run]:
-    """A run whose checkpoint fits only these params, inputs and code. It is removed once the block ends well."""
+    """A run whose checkpoint fits only these params, inputs and code, and goes once the block ends well."""
     compute = Compute.choose(params["precision"], params["device"])
     facts = [
         params["seed"],

@@ -27,7 +27,8 @@ class Compute:
         dtypes = {"float32": torch.float32, "bfloat16": torch.bfloat16}
         if precision not in dtypes or device not in ("auto", "cpu", "cuda"):
             raise UserError(
-                f"precision is auto, bfloat16 or float32, and device is auto, cpu or cuda; got {precision}, {device}."
+                "precision is auto, bfloat16 or float32, and device is auto, cpu or cuda; "
+                f"these are {precision!r} and {device!r}."
             )
         return cls(torch.device("cuda" if on_cuda else "cpu"), dtypes[precision])
 

@@ -9,7 +9,7 @@ from torch import Tensor
 
 
 class Randomness:
-    """One stream for each tuple of seeds. Training takes one for each epoch, so a resumed run needs no state."""
+    """One stream for each tuple of seeds. Each epoch takes its own, so a resumed run needs no state."""
 
     def __init__(self, device: torch.device, *seeds: int) -> None:
         self.device = device
@@ -41,7 +41,7 @@ class Randomness:
         return self._window(rate, values, lambda n: ((self.uniform(n) >= rate) / (1 - rate)).to(values.dtype))
 
     def _window(self, kind: object, like: Tensor, draw: Callable[[int], Tensor]) -> Tensor:
-        # Fresh noise for each batch would cost as much as a matrix product. A random window on a pool is free.
+        # Fresh noise for each batch costs as much as a matrix product. A random window on a pool is free.
         size = like.numel()
         pool = self._pools.get(kind)
         if pool is None or len(pool) < 2 * size:

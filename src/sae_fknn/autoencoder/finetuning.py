@@ -36,7 +36,7 @@ def finetune(
     validation: Tensor | None = None,
     error_factor: float = 1.0,
 ) -> tuple[Network, Log]:
-    """Train on the scaled `inputs`. `validation` rows are only watched: their reconstruction error is logged."""
+    """Train on the scaled `inputs`. `validation` rows are only watched, for the log."""
     start, exact = run.randomness(0), Compute(run.compute.device, torch.float32)
     network = unroll(stack) if settings.pretrained else _randomized(unroll(stack), start)
     cross_entropy = _uses_cross_entropy(network, settings, run.name)
@@ -129,6 +129,6 @@ def _randomized(network: Network, randomness: Randomness) -> Network:
 def _refuse_collapse(codes: Tensor, name: str) -> None:
     if not (codes - codes[0]).abs().max() > 1e-5 * codes.abs().max():
         raise UserError(
-            f"{name} collapsed: every row gets the same code. Check that the rows differ, or lower learning_rate "
-            "here and in the RBM layers."
+            f"{name} collapsed: every row gets the same code. Check that the rows differ, "
+            "or lower learning_rate here and in the RBM layers."
         )

@@ -20,7 +20,7 @@ class AugmentSettings(Settings):
     elastic: Fraction = 0.0  # the standard deviation of a smooth random displacement
     flip: bool = False
     color: Fraction = 0.0
-    # Above 0, this many changed copies of the data are made once and reused. That spares a patch layer's work.
+    # Above 0, this many changed copies of the data are made once and reused, to spare a patch layer's work.
     copies: NonNegativeInt = 0
 
 

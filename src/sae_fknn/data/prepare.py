@@ -44,7 +44,8 @@ def dataset_from_samples(train: Samples, test: Samples | None, settings: DataSet
         labels = np.concatenate([labels, label_positions(test.labels, classes)])
     split = Split(len(fit_rows), len(val_rows), len(values) - len(rows))
     scaling = fit_scaling(values[split.fit], settings.scaling, is_image=train.schema.image_shape is not None)
-    return Dataset(values, labels, classes, split, train.schema, scaling)
+    origins = [train.names[row] if train.names else f"row {row + 1}" for row in order[split.train].tolist()]
+    return Dataset(values, labels, classes, split, train.schema, scaling, origins)
 
 
 def _check_classes(classes: list[Any], n_rows: int, column: str | None) -> None:

@@ -112,7 +112,7 @@ def _normalize(patches: Tensor, variance_floor: float) -> Tensor:
 
 
 def _pooling(positions: int, regions: int) -> Tensor:
-    """(regions, positions) averaging weights along one side. Regions overlap, so a small shift changes little."""
+    """(regions, positions) weights along one side. Regions overlap, so a small shift changes little."""
     place = (torch.arange(positions) + 0.5) * regions / positions - 0.5
     weights = (1 - (place - torch.arange(regions)[:, None]).abs()).clamp(min=0)
     return weights / weights.sum(1, keepdim=True)

@@ -47,8 +47,8 @@ def train_rbm(data: Tensor, settings: RbmSettings, run: Run) -> tuple[Machine, L
         figures = _monitor(machine, monitored, run.randomness(0))
         if not figures["reconstruction_error"] < _RUNAWAY * (1 + monitored.square().sum(1).mean().item()):
             raise UserError(
-                f"{run.name} diverged in epoch {epoch} (its weights ran away). Lower learning_rate, now {rate:g}; "
-                "Gaussian units usually need about 0.001, and standardised input."
+                f"{run.name} diverged in epoch {epoch} (its weights ran away). Lower learning_rate, "
+                f"now {rate:g}; Gaussian units usually need about 0.001, and standardised input."
             )
         return figures
 
@@ -93,7 +93,7 @@ def _momentum_step(
     momentum: float,
     decay: float,
 ) -> None:
-    # The fused kernel behind torch.optim.SGD, whose import alone takes a second. It needs a momentum above zero.
+    # The fused kernel behind torch.optim.SGD, whose import takes a second. It needs a momentum above zero.
     torch._fused_sgd_(
         parameters, gradients, velocities, weight_decay=decay, momentum=max(momentum, 1e-30), lr=rate,
         dampening=0.0, nesterov=False, maximize=True, is_first_step=False,
@@ -116,7 +116,8 @@ def _visible_units(data: Tensor, settings: RbmSettings, name: str) -> Units:
 def _learning_rate(machine: Machine, settings: RbmSettings) -> float:
     if settings.learning_rate != "auto":
         return settings.learning_rate
-    return 0.1 if machine.visible_units == machine.hidden_units == "binary" else 0.001
+    rates = {("binary", "binary"): 0.1, ("binary", "rectified"): 0.01}
+    return rates.get((machine.visible_units, machine.hidden_units), 0.001)
 
 
 def _initial_machine(
