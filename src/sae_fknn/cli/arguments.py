@@ -1,0 +1,109 @@
+"""The flags, made from the fields of the settings classes, and the way back from flags to settings."""
+
+import argparse
+import re
+from pathlib import Path
+from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
+
+from sae_fknn.data.settings import DataSettings, ReadOptions
+from sae_fknn.errors import UserError
+from sae_fknn.options import TrainingOptions, VoteOptions
+from sae_fknn.validation import Settings
+
+AnySettings = TypeVar("AnySettings", bound=Settings)
+
+_SECTIONS = ("rbm", "patch", "finetune")
+_FIELDS = DataSettings.model_fields | TrainingOptions.model_fields | VoteOptions.model_fields
+_DATA_HELP = "a CSV or TSV table, an .npz file, or a folder of pictures or IDX files"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="sae-fknn", description="Fuzzy kNN on the codes of a stacked autoencoder.")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add_command(name: str, usage: str, summary: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(
+            name, prog=f"sae-fknn {name}", usage=f"%(prog)s {usage} [options]",
+            help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False,
+        )  # fmt: skip
+        if name != "fit":
+            command.add_argument("model", type=Path, metavar="MODEL", help="a file from fit or the pipeline")
+            _add_flags(command, ["device"])
+        command.add_argument("data", type=Path, metavar="DATA", help=_DATA_HELP)
+        command.add_argument("-q", "--quiet", action="store_true", help="show warnings, but no progress")
+        _add_flags(command.add_argument_group("reading (default: detected)"), list(ReadOptions.model_fields))
+        return command
+
+    fit = add_command("fit", "DATA --out MODEL", "train a model, and print its held-out error")
+    fit.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the file to write")
+    splitting = [name for name in DataSettings.model_fields if name not in ReadOptions.model_fields]
+    _add_flags(fit.add_argument_group("splitting and scaling"), splitting)
+    training = fit.add_argument_group("training (default: follows the data)")
+    _add_flags(training, [name for name in TrainingOptions.model_fields if name not in _SECTIONS])
+    training.add_argument(
+        "--set", action="append", default=[], metavar="SECTION.KEY=VALUE",
+        help="any other setting of rbm, patch or finetune, such as finetune.dropout=0.1",
+    )  # fmt: skip
+    _add_flags(
+        fit.add_argument_group("vote (default: chosen on validation rows)"), list(VoteOptions.model_fields)
+    )
+
+    evaluate = add_command("evaluate", "MODEL DATA", "print a model's error on labelled data")
+    evaluate.add_argument("--json", action="store_true", help="print error_pct, errors and n_test as JSON")
+    predict = add_command("predict", "MODEL DATA", "print each row's label and class memberships as CSV")
+    predict.add_argument("--neighbors", action="store_true", help="add the neighbours behind each answer")
+    add_command("encode", "MODEL DATA", "print each row's code as CSV")
+    return parser
+
+
+def _add_flags(group: Any, names: list[str]) -> None:
+    """Values stay text, so that the settings classes check them as they check params.yaml."""
+    for name in names:
+        field = _FIELDS[name]
+        kinds = (field.annotation, *get_args(field.annotation))
+        words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
+        how: dict[str, Any] = {"metavar": "|".join(words) if words and words[0].isalpha() else "VALUE"}
+        if bool in kinds:
+            how = {"action": argparse.BooleanOptionalAction}
+        group.add_argument(flag(name), help=(field.description or "").replace("%", "%%"), **how)
+
+
+def flag(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def with_flags(message: str) -> str:
+    """Messages name an option as `label`. Here it is spelt --label."""
+    return re.sub(r"`(\w+)`", lambda match: flag(match[1]) if match[1] in _FIELDS else match[0], message)
+
+
+def given(kind: type[Settings], arguments: argparse.Namespace) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in vars(arguments).items()
+        if name in kind.model_fields and value is not None
+    }
+
+
+def settings_from(kind: type[AnySettings], values: dict[str, Any]) -> AnySettings:
+    try:
+        return kind.parse(values, "")
+    except UserError as error:
+        raise UserError(re.sub(r"^\w+(?=[.:])", lambda match: flag(match[0]), str(error))) from None
+
+
+def training_options(arguments: argparse.Namespace) -> TrainingOptions:
+    values = given(TrainingOptions, arguments)
+    for assignment in arguments.set:
+        match = re.fullmatch(rf"({'|'.join(_SECTIONS)})\.(\w+)=(.+)", assignment)
+        if not match:
+            raise UserError(
+                f"--set takes rbm.KEY=VALUE, patch.KEY=VALUE or finetune.KEY=VALUE, not {assignment!r}."
+            )
+        values.setdefault(match[1], {})[match[2]] = match[3]
+    return settings_from(TrainingOptions, values)

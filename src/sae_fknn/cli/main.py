@@ -1,0 +1,57 @@
+"""The entry point: run one command, and turn whatever stops it into a line and an exit status."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib import import_module
+
+from sae_fknn.cli.arguments import build_parser, with_flags
+from sae_fknn.errors import UserError
+
+# As a shell reports SIGINT and SIGPIPE.
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        arguments = build_parser().parse_args(argv)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+        with _notes_on_stderr(quiet=arguments.quiet):
+            # Imported only now, so that --help never waits for torch.
+            import_module(f"sae_fknn.cli.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more at exit, and would complain again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except UserError as error:
+        return _fail(with_flags(str(error)))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+    except MemoryError:
+        return _fail("Out of memory. Use fewer rows, smaller pictures or narrower layers.")
+    return 0
+
+
+def _fail(message: str) -> int:
+    print("sae-fknn:", " ".join(message.splitlines()), file=sys.stderr)
+    return 1
+
+
+@contextmanager
+def _notes_on_stderr(*, quiet: bool) -> Iterator[None]:
+    logger, handler = logging.getLogger("sae_fknn"), logging.StreamHandler(sys.stderr)
+    level = logger.level
+    logger.setLevel(logging.WARNING if quiet else logging.INFO)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        logger.setLevel(level)

@@ -1,0 +1,40 @@
+"""`sae-fknn predict`."""
+
+from argparse import Namespace
+
+from sae_fknn.cli.output import Column, picture_columns, print_csv, text_cells
+from sae_fknn.cli.reading import model_and_samples
+from sae_fknn.model import Model
+from sae_fknn.neighbors.table import Neighbors
+from sae_fknn.neighbors.voting import fuzzy_weights
+
+
+def run(arguments: Namespace) -> None:
+    model, samples, device = model_and_samples(arguments, labelled=False)
+    from sae_fknn.inference import classify
+
+    answers = classify(model, samples.values, device)
+    extras = picture_columns(samples.names)
+    if arguments.neighbors:
+        extras += _neighbor_columns(model, answers.neighbors)
+    # The prefix keeps a class called "label" or "picture" from giving two columns one name.
+    memberships = [
+        Column(f"membership_{name}", values, "%.8g")
+        for name, values in zip(model.classes, answers.memberships.T, strict=True)
+    ]
+    print_csv([Column("label", text_cells(model.classes)[answers.labels]), *memberships, *extras])
+
+
+def _neighbor_columns(model: Model, found: Neighbors) -> list[Column]:
+    origins = text_cells(model.origins or [""] * len(model.labels))
+    labels, weights = text_cells(model.classes)[model.labels], fuzzy_weights(found.distances, model.p)
+    columns = []
+    for rank, rows in enumerate(found.indices.T):
+        name = f"neighbor_{rank + 1}"
+        columns += [
+            Column(name, origins[rows]),
+            Column(f"{name}_label", labels[rows]),
+            Column(f"{name}_distance", found.distances[:, rank], "%.6g"),
+            Column(f"{name}_weight", weights[:, rank], "%.6g"),
+        ]
+    return columns
