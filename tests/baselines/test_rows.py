@@ -77,6 +77,11 @@ def test_components_stop_at_the_number_of_features(row):
     assert run(row, IRIS, components=30).dims == 4
 
 
+def test_a_sharp_fuzzy_vote_on_tangent_distance_follows_the_nearest_neighbour():
+    sharp = run("tangent_knn", DIGITS, k=30, p=1.0001, shortlist=30)
+    np.testing.assert_array_equal(sharp.val, run("tangent_knn", DIGITS, k=1, shortlist=30).val)
+
+
 def test_tangent_distance_needs_pictures():
     with pytest.raises(UserError, match="grey pictures"):
         run("tangent_knn", IRIS)

@@ -45,7 +45,7 @@ def test_scikit_learn_contract(estimator, check):
     ("estimator", "grid"),
     [
         (FuzzyKNNClassifier(), {"p": [1.5, 2], "soft_labels": [0, 3]}),
-        (TangentKNNClassifier(shortlist=20), {"n_neighbors": np.array([1, 3])}),
+        (TangentKNNClassifier(shortlist=20), {"n_neighbors": np.array([1, 3]), "p": [None, 1.5]}),
         (Perceptron(), {"step": STEPS, "n_epochs": np.array([10]), "average": np.array([False, True])}),
     ],
 )

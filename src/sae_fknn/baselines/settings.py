@@ -46,6 +46,7 @@ class PcaQuadraticSettings(Settings):
 
 class TangentKnnSettings(Settings):
     k: PositiveInt = 3
+    p: float | None = Field(default=None, gt=1)  # None: a crisp vote
     shortlist: PositiveInt = 300
     smoothing: NonNegativeFloat | None = None  # σ of the blur, in pixels. None: suits the picture's size
 

@@ -10,7 +10,7 @@ from sae_fknn.errors import UserError
 from sae_fknn.neighbors.search import NeighborIndex
 from sae_fknn.neighbors.table import Neighbors, check_k
 from sae_fknn.neighbors.threads import map_blocks
-from sae_fknn.neighbors.voting import crisp_vote
+from sae_fknn.neighbors.voting import crisp_vote, fuzzy_vote
 from sae_fknn.predictions import Predictions
 
 _TANGENTS = 7
@@ -73,15 +73,13 @@ def run(dataset: Dataset, settings: TangentKnnSettings, seed: int) -> Prediction
         raise UserError("tangent_knn needs grey pictures. Remove it from this data set's baselines.")
     # Unscaled values: centring each pixel would bend the picture that the tangents move.
     pictures = dataset.values.reshape(-1, *shape[1:])
-    val, test = (
-        crisp_vote(
-            TangentIndex(pictures[references], settings.smoothing).nearest(
-                pictures[queries], settings.k, settings.shortlist
-            ),
-            dataset.labels[references],
-        )
-        for references, queries in ((split.fit, split.val), (split.train, split.test))
-    )
+
+    def classify(references: slice, queries: slice) -> np.ndarray:
+        index, labels = TangentIndex(pictures[references], settings.smoothing), dataset.labels[references]
+        found = index.nearest(pictures[queries], settings.k, settings.shortlist)
+        return crisp_vote(found, labels) if settings.p is None else fuzzy_vote(found, labels, settings.p)
+
+    val, test = classify(split.fit, split.val), classify(split.train, split.test)
     return Predictions.on_split(val, test, dataset.labels, split, dataset.schema.n_features)
 
 

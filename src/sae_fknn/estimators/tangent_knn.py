@@ -11,11 +11,11 @@ from sae_fknn.baselines.tangent_knn import TangentIndex
 from sae_fknn.errors import UserError
 from sae_fknn.estimators.neighbor_classifier import NeighborClassifier
 from sae_fknn.neighbors.table import Neighbors
-from sae_fknn.neighbors.voting import crisp_memberships
+from sae_fknn.neighbors.voting import crisp_memberships, fuzzy_memberships
 
 
 class TangentKNNClassifier(NeighborClassifier):
-    """A majority vote under two-sided tangent distance, for flattened grey pictures.
+    """A vote of the nearest neighbours under two-sided tangent distance, for flattened grey pictures.
 
     The distance ignores small shifts, rotations, scalings, shears and changes of stroke thickness.
 
@@ -23,6 +23,8 @@ class TangentKNNClassifier(NeighborClassifier):
     ----------
     n_neighbors : int, default=3
         How many neighbours vote.
+    p : float, default=None
+        The fuzzification coefficient, as in `FuzzyKNNClassifier`. None takes a majority vote.
     image_shape : (height, width), default=None
         None takes the pictures to be square.
     shortlist : int, default=300
@@ -41,18 +43,21 @@ class TangentKNNClassifier(NeighborClassifier):
         self,
         n_neighbors: int = 3,
         *,
+        p: float | None = None,
         image_shape: tuple[int, int] | None = None,
         shortlist: int = 300,
         smoothing: float | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
+        self.p = p
         self.image_shape = image_shape
         self.shortlist = shortlist
         self.smoothing = smoothing
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Keep the training pictures as references."""
-        settings = TangentKnnSettings.parse({"shortlist": self.shortlist, "smoothing": self.smoothing}, "")
+        values = {"p": self.p, "shortlist": self.shortlist, "smoothing": self.smoothing}
+        settings = TangentKnnSettings.parse(values, "")
         rows = self._store_labels(X, y)
         self.image_shape_ = self._picture_shape(rows.shape[1])
         self.index_ = TangentIndex(rows.reshape(-1, *self.image_shape_), settings.smoothing)
@@ -74,4 +79,6 @@ class TangentKNNClassifier(NeighborClassifier):
         return self.index_.nearest(rows.reshape(-1, *self.image_shape_), k, self.shortlist)
 
     def _memberships(self, neighbors: Neighbors) -> np.ndarray:
-        return crisp_memberships(neighbors, self.labels_, len(self.classes_))
+        if self.p is None:
+            return crisp_memberships(neighbors, self.labels_, len(self.classes_))
+        return fuzzy_memberships(neighbors, self.labels_, len(self.classes_), self.p)
