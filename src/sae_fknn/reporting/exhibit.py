@@ -1,0 +1,48 @@
+"""What a report shows of one autoencoder. It is stored, so that drawing needs no model and no data."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sae_fknn.storage import load_bundle, save_bundle
+
+Curve = dict[str, list[float]]  # a training log, column by column
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """Pictures are uint8 (…, height, width, 3), and are None for a plain table."""
+
+    classes: list[str]
+    sizes: list[int]  # fit, validation and test rows
+    n_features: int
+    widths: list[int]  # of the encoder's input and of each layer
+    has_patches: bool
+    shaped_by: list[str]  # labels, augmentation
+    k: int
+    p: float
+    layers: list[str]  # the RBMs, lowest first
+    curves: list[Curve]  # one for each of `layers`, then fine-tuning's
+    map_codes: np.ndarray  # of some test rows
+    map_labels: np.ndarray
+    mistake_rows: np.ndarray  # (mistakes,) positions in the test split
+    mistake_memberships: np.ndarray  # (mistakes, classes)
+    neighbor_labels: np.ndarray  # (mistakes, neighbours)
+    neighbor_weights: np.ndarray
+    mistake_pictures: np.ndarray | None = None  # (mistakes, 1 + neighbours, …)
+    samples: np.ndarray | None = None  # (classes, samples, …)
+    filters: np.ndarray | None = None  # (units, …)
+    reconstructions: np.ndarray | None = None  # (3, rows, …): originals, the autoencoder's and PCA's
+
+
+def save_exhibit(path: Path, exhibit: Exhibit) -> None:
+    arrays = {name: value for name, value in vars(exhibit).items() if isinstance(value, np.ndarray)}
+    save_bundle(path, arrays, {name: value for name, value in vars(exhibit).items() if name not in arrays})
+
+
+def load_exhibit(path: Path) -> Exhibit:
+    arrays, meta, _ = load_bundle(path)
+    values: dict[str, Any] = arrays | meta
+    return Exhibit(**values)

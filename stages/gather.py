@@ -1,0 +1,62 @@
+"""Gather the experiments of the current commit into a table and a plot. Not a stage."""
+
+import argparse
+import json
+import subprocess
+import sys
+from functools import cache
+from typing import Any
+
+import yaml
+
+from sae_fknn.errors import UserError
+from sae_fknn.reporting.experiments import pool, summary_rows, summary_text
+from sae_fknn.reporting.sweep_chart import draw_sweep
+from stages import report_files
+from stages.trials import trials_of
+from stages.wiring import run_stage, write_csv
+
+
+def main(*arguments: str) -> None:
+    parser = argparse.ArgumentParser(prog="python -m stages.gather", description=__doc__)
+    parser.add_argument("dataset", help="a data set in params.yaml, such as digits")
+    parser.add_argument(
+        "row", nargs="?", default="sae_fknn", help="any row of its tables (default: sae_fknn)"
+    )
+    options = parser.parse_args(arguments)
+    dataset, row = options.dataset, options.row
+
+    shown = json.loads(_output_of(sys.executable, "-m", "dvc", "exp", "show", "--json"))
+    trials, notes = trials_of(shown, dataset, row, cache(_read_lock))
+    sweep = pool(trials)
+    for note in (*notes, *sweep.notes):
+        print(note)
+    if not trials:
+        raise UserError(
+            f"No finished experiment of this commit measured {row} on {dataset}. `dvc exp show` lists the "
+            f"experiments, and `dvc exp run -S seed=1 table@{dataset}` makes one."
+        )
+    table = report_files.sweep(dataset, row)
+    write_csv(table, summary_rows(sweep))
+    draw_sweep(table.with_suffix(".png"), sweep, f"{row} on {dataset}")
+    print(f"\n{row} on {dataset}: mean ± standard deviation over n seeds. Choose by the validation error.\n")
+    print(f"{summary_text(sweep)}\n\nWrote {table} and {table.with_suffix('.png')}")
+
+
+def _read_lock(revision: str) -> dict[str, Any]:
+    try:
+        text = _output_of("git", "show", f"{revision}:./dvc.lock")
+    except UserError:  # a commit from before the first run has none
+        return {}
+    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+
+
+def _output_of(*command: str) -> bytes:
+    result = subprocess.run(command, capture_output=True, check=False)
+    if result.returncode:
+        raise UserError(f"`{' '.join(command)}` failed: {result.stderr.decode(errors='replace').strip()}")
+    return result.stdout
+
+
+if __name__ == "__main__":
+    run_stage(main)
