@@ -70,6 +70,13 @@ def load_model(path: Path) -> Model:
             f"{path} has format version {meta['format_version']}, and this sae-fknn reads up to "
             f"{FORMAT_VERSION}. Upgrade sae-fknn."
         )
+    try:
+        return _from_storage(arrays, meta)
+    except (KeyError, TypeError):
+        raise UserError(f"{path} is an incomplete model. Train it again.") from None
+
+
+def _from_storage(arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Model:
     return Model(
         network=(under_prefix("network", arrays), meta["network"]),
         scaling=Scaling.from_arrays(under_prefix("scaling", arrays)),

@@ -40,10 +40,13 @@ def choose_recipe(
     n_rows = min(n_rows, _MOST_ROWS, max(1000, _MOST_VALUES // max(n_features, n_inputs)))
     n_weights = sum(below * above for below, above in pairwise((n_inputs, *widths)))
     epochs = _clamp(min(2000 / math.sqrt(n_rows), _MOST_WEIGHT_VISITS / (n_rows * n_weights)), 1, 100)
+    if options.neighborhood:
+        # Longer training only learns a small data set by heart, but a tiny one has few steps in an epoch.
+        epochs = min(epochs, 40) if n_rows > 125 else _clamp(5000 / n_rows, 40, 150)
     pretraining_rows = min(n_rows, _MOST_PRETRAINING_ROWS)
     return Recipe(
         patch,
-        _dense_layers(options, widths, pretraining_rows, epochs, rectified),
+        _dense_layers(options, (n_inputs, *widths), pretraining_rows, epochs, rectified),
         _finetuning(options, n_rows, n_classes, epochs, has_patches=patch is not None),
         pretraining_rows,
         n_rows,
@@ -88,8 +91,12 @@ def _dense_layers(
         "epochs": own_epochs if options.pretrain_epochs is None else options.pretrain_epochs,
         "batch_size": _clamp(n_rows / 20, 10, 100),
         "hidden_units": "rectified" if rectified else "binary",
-    } | options.rbm
-    layers = [shared | {"hidden": width} for width in widths]
+    }
+    layers = []
+    for below, width in pairwise(widths):
+        # Narrow rectified layers need larger weights, or the signal fades on its way up.
+        scale = 0.5 / math.sqrt(max(below, width, 64)) if rectified else 0.01
+        layers.append(shared | {"initial_scale": scale} | options.rbm | {"hidden": width})
     layers[-1]["hidden_units"] = "gaussian"
     for layer in layers[1:]:
         layer["visible_units"] = "auto"
@@ -115,7 +122,7 @@ def _finetuning(
             "temperature": 16.0,
             "batch_norm": True,
             "dropout": 0.2,
-            "input_dropout": 0.3 if has_patches else 0.0,
+            "input_dropout": 0.3 if has_patches else 0.1,
         }
     given = options.model_dump(include=set(FinetuneSettings.model_fields), exclude_none=True)
     return FinetuneSettings.parse(values | given | options.finetune, "finetune")

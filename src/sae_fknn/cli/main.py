@@ -1,5 +1,7 @@
 """The entry point: run one command, and turn whatever stops it into a line and an exit status."""
 
+import atexit
+import gc
 import io
 import logging
 import os
@@ -16,6 +18,10 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # The process is ours. Sweeping torch's and numba's objects, on import and at exit, only costs time.
+        gc.set_threshold(500_000)
+        atexit.register(gc.freeze)
     try:
         arguments = build_parser().parse_args(argv)
         if isinstance(sys.stdout, io.TextIOWrapper):

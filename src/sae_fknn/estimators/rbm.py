@@ -138,7 +138,7 @@ class RBM(NetworkTransformer):
         return self._apply(self._score, X)
 
     def gibbs(self, X: ArrayLike, n_steps: int = 1) -> np.ndarray:
-        """Samples after `n_steps` of Gibbs sampling from each row, in the units of `X`. Each call draws anew."""
+        """Run a Gibbs chain from each row and return its end, in the units of `X`. Each call draws anew."""
         if not isinstance(n_steps, int | np.integer) or n_steps < 1:
             raise UserError(f"n_steps must be a whole number of at least 1, not {n_steps!r}.")
 
