@@ -79,7 +79,7 @@ def test_shown_memberships_are_those_of_the_vote(tmp_path, knn):
     exhibit, predictions = report.exhibits["sae_fknn"], report.rows["sae_fknn"]
     answers = exhibit.mistake_memberships.argmax(axis=1)
     assert answers.tolist() == predictions.test[exhibit.mistake_rows].tolist()
-    assert len(answers) == 8 and (answers != predictions.test_truth[exhibit.mistake_rows]).all()
+    assert len(answers) == 6 and (answers != predictions.test_truth[exhibit.mistake_rows]).all()
 
 
 def test_the_table_says_what_shaped_each_row(tmp_path):

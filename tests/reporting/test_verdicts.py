@@ -17,14 +17,14 @@ def rows_for(claim, errors):
     ("claim", "errors", "expected"),
     [
         (A, [WORSE, WORSE, WORSE, TIED, BETTER], "Holds"),
-        (A, [WORSE, WORSE, TIED, BETTER], "Holds in part"),
+        (A, [WORSE, WORSE, TIED, BETTER], "Holds for only 2 of 4"),
         (A, [TIED, BETTER], "Does not hold"),
         (B, [BETTER], "Holds"),
         (B, [TIED], "Undecided"),
         (B, [WORSE], "Does not hold"),
         (B, [], "Not tested"),
         (C, [BETTER] * 5, "Holds"),
-        (C, [BETTER] * 4 + [WORSE], "Holds in part"),
+        (C, [BETTER] * 4 + [WORSE], "Holds for only 4 of 5"),
     ],
 )
 def test_a_verdict_falls_either_way(claim, errors, expected):

@@ -29,7 +29,7 @@ def draw_reduction(path: Path, lines: Sequence[Mapping[str, Any]], beyond: Colle
             axes.plot([x, x], [line["low_pct"], line["high_pct"]], color=color, linewidth=1, alpha=0.6)
             axes.plot(x, line["error_pct"], "o", color=color, zorder=4 if color == RED else 3, markersize=5)
         errors = [line["error_pct"] for line in lines]
-        if 0 < 8 * min(errors) < max(errors):
+        if 0 < 5 * min(errors) < max(errors):
             axes.set_yscale("log")
             axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
             axes.yaxis.set_major_formatter("{x:g}")
@@ -125,7 +125,8 @@ def draw_learning(path: Path, curves: Mapping[str, Curve]) -> None:
     ]
     columns = min(len(panels), 3)
     rows = -(-len(panels) // columns)
-    with drawing(path, 290 * columns, 190 * rows) as figure:
+    with drawing(path, 290 * columns, 200 * rows) as figure:
+        figure.set_layout_engine("constrained", h_pad=0.1, w_pad=0.08)
         for place, (title, epochs, column, values) in enumerate(panels, 1):
             axes = figure.add_subplot(rows, columns, place)
             color = BLUE if column == "reconstruction_error" else ORANGE

@@ -18,11 +18,11 @@ from sae_fknn.predictions import Predictions
 from sae_fknn.reporting.exhibit import Curve, Exhibit
 
 _MAP_ROWS = 1000
-_MISTAKES = 8
+_MISTAKES = 6
 _NEIGHBORS = 5
 _CLASSES = 10
-_SAMPLES = 12
-_DENSE_FILTERS = 48
+_SAMPLES = 8
+_DENSE_FILTERS = 36
 _PATCH_FILTERS = 200
 _PCA_ROWS = 2000
 

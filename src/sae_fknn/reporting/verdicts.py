@@ -48,7 +48,7 @@ def verdict(claim: Claim, found: Mapping[str, list[str]]) -> str:
     if agreeing == total or (not claim.needs_all and 2 * agreeing > total):
         return "Holds"
     if agreeing:
-        return "Holds in part"
+        return f"Holds for only {agreeing} of {total}"
     return "Undecided" if len(found["ties"]) == total else "Does not hold"
 
 
