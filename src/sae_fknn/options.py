@@ -46,6 +46,13 @@ class TrainingOptions(Settings):
     def _list_widths(cls, value: Any) -> Any:
         return value.split(",") if isinstance(value, str) else value
 
+    @field_validator("rbm")
+    @classmethod
+    def _refuse_one_width_for_all(cls, value: dict[str, Any]) -> dict[str, Any]:
+        if "hidden" in value:
+            raise ValueError("give the widths as `layers`")
+        return value
+
     @field_validator("augment", mode="before")
     @classmethod
     def _list_changes(cls, value: Any) -> Any:

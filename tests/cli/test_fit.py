@@ -93,6 +93,7 @@ def test_columns_in_any_unit_and_a_constant_one(cli, fit, blobs, objective):
         ("--label colour", "no column 'colour'.*--label"),
         ("--lable class", "unrecognized"),
         ("--neighborhood 0 --reconstruction 0", "cannot both be 0"),
+        ("--set rbm.hidden=5", "--set rbm: .*--layers"),
         ("--set dropout=0.1", "--set takes"),
         ("--set finetune.dropuot=0.1", "did you mean dropout"),
         ("--set rbm.visible_units=binary", "run from -"),

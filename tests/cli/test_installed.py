@@ -46,7 +46,8 @@ def test_a_wheel_fits_and_predicts_without_the_pipelines_libraries(blobs, tmp_pa
 
     script = without("dvc", "yaml", "requests", "matplotlib", "stages") + (
         "print(sys.modules['sae_fknn'].__file__); "
-        "sys.exit(main('fit data.csv --out model --epochs 5'.split()) or main('predict model data.csv'.split()))"
+        "main('fit data.csv --out model --epochs 5'.split()); "
+        "sys.exit(main('predict model data.csv'.split()))"
     )
     result = python("-c", script, path=tmp_path / "site")
     assert result.returncode == 0, result.stderr

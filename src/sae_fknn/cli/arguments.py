@@ -94,7 +94,9 @@ def settings_from(kind: type[AnySettings], values: dict[str, Any]) -> AnySetting
     try:
         return kind.parse(values, "")
     except UserError as error:
-        raise UserError(re.sub(r"^\w+(?=[.:])", lambda match: flag(match[0]), str(error))) from None
+        starts_with_section = str(error).startswith(tuple(f"{name}:" for name in _SECTIONS))
+        message = re.sub(r"^\w+(?=[.:])", lambda match: flag(match[0]), str(error))
+        raise UserError(f"--set {error}" if starts_with_section else message) from None
 
 
 def training_options(arguments: argparse.Namespace) -> TrainingOptions:
