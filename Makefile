@@ -30,7 +30,7 @@ lint: .venv/.installed
 
 bench: .venv/.installed
 	.venv/bin/python -m pip install -c constraints.txt -e ".[bench]"
-	.venv/bin/dvc repro prepare@mnist encode@mnist
+	.venv/bin/dvc repro table@mnist
 	.venv/bin/python -m benchmarks
 
 .venv/.installed: pyproject.toml constraints.txt

@@ -5,9 +5,9 @@ stages:
     cmd: python -m stages.check
     params: [{params.yaml: }]
     deps: [
-      stages/check.py, stages/paths.py, stages/wiring.py, src/sae_fknn/errors.py, src/sae_fknn/validation.py,
-      src/sae_fknn/autoencoder/settings.py, src/sae_fknn/baselines/settings.py, src/sae_fknn/data/settings.py,
-      src/sae_fknn/neighbors/settings.py, src/sae_fknn/rbm/settings.py
+      stages/check.py, stages/layers.py, stages/paths.py, stages/wiring.py, src/sae_fknn/errors.py,
+      src/sae_fknn/validation.py, src/sae_fknn/autoencoder/settings.py, src/sae_fknn/baselines/settings.py,
+      src/sae_fknn/data/settings.py, src/sae_fknn/neighbors/settings.py, src/sae_fknn/rbm/settings.py
     ]
     outs: [artifacts/checked, artifacts/settings]
 
@@ -152,3 +152,57 @@ stages:
     ]
     metrics:
       - metrics/beyond.json: {cache: false}
+
+  curves:
+    foreach: ${datasets}
+    do:
+      cmd: python -m stages.curves ${key}
+      params: ["knn.${key}"]
+      deps: [
+        "artifacts/codes/${key}", "artifacts/predictions/${key}/${key}",
+        stages/curves.py, stages/encoded.py, stages/paths.py, stages/wiring.py, src/sae_fknn/errors.py,
+        src/sae_fknn/pca.py, src/sae_fknn/predictions.py, src/sae_fknn/storage.py, src/sae_fknn/validation.py,
+        src/sae_fknn/data/dataset.py, src/sae_fknn/data/scaling.py, src/sae_fknn/neighbors,
+        src/sae_fknn/reporting/csv_text.py, src/sae_fknn/reporting/plot_data.py
+      ]
+      plots:
+        - plots/confusion/${key}.csv: {cache: false, template: plots/templates/confusion.json, x: predicted, y: actual}
+        - plots/votes/${key}.csv: {cache: false, template: plots/templates/votes.json, x: k, y: val_error_pct}
+
+  exhibit:
+    foreach: ${autoencoders}
+    do:
+      cmd: python -m stages.exhibit ${key} ${item.dataset}
+      params: ["autoencoders.${key}", "knn.${key}"]
+      deps: [
+        "artifacts/stacks/${item.dataset}", "artifacts/stacks/${item.top}", "artifacts/networks/${key}.safetensors",
+        "artifacts/codes/${key}", "artifacts/predictions/${item.dataset}/${key}",
+        "plots/pretrain/${item.top}.csv", "plots/finetune/${key}.csv", "artifacts/settings/${item.dataset}/links.json",
+        stages/encoded.py, stages/exhibit.py, stages/layers.py, stages/paths.py, stages/report_files.py,
+        stages/wiring.py, src/sae_fknn/compute.py, src/sae_fknn/epochs.py, src/sae_fknn/errors.py,
+        src/sae_fknn/pca.py, src/sae_fknn/predictions.py, src/sae_fknn/randomness.py, src/sae_fknn/storage.py,
+        src/sae_fknn/validation.py, src/sae_fknn/autoencoder/network.py, src/sae_fknn/autoencoder/settings.py,
+        src/sae_fknn/data/dataset.py, src/sae_fknn/data/scaling.py, src/sae_fknn/neighbors, src/sae_fknn/rbm,
+        src/sae_fknn/reporting/exhibit.py, src/sae_fknn/reporting/selection.py
+      ]
+      outs: ["artifacts/exhibits/${item.dataset}/${key}.safetensors"]
+
+  report:
+    foreach: ${datasets}
+    do:
+      cmd: python -m stages.report ${key}
+      deps: [
+        "artifacts/exhibits/${key}", "artifacts/predictions/${key}", "artifacts/baselines/${key}",
+        "plots/votes/${key}.csv", "artifacts/settings/${key}/links.json",
+        stages/paths.py, stages/report.py, stages/report_files.py, stages/rows.py, stages/wiring.py,
+        src/sae_fknn/errors.py, src/sae_fknn/pca.py, src/sae_fknn/predictions.py, src/sae_fknn/scores.py,
+        src/sae_fknn/storage.py, src/sae_fknn/validation.py, src/sae_fknn/data/dataset.py,
+        src/sae_fknn/data/scaling.py, src/sae_fknn/neighbors, src/sae_fknn/reporting/canvas.py,
+        src/sae_fknn/reporting/charts.py, src/sae_fknn/reporting/code_map.py,
+        src/sae_fknn/reporting/csv_text.py, src/sae_fknn/reporting/exhibit.py,
+        src/sae_fknn/reporting/markdown.py, src/sae_fknn/reporting/pictures.py,
+        src/sae_fknn/reporting/plot_data.py, src/sae_fknn/reporting/published.py,
+        src/sae_fknn/reporting/report.py, src/sae_fknn/reporting/tables.py, src/sae_fknn/reporting/verdicts.py
+      ]
+      outs:
+        - reports/${key}: {cache: false}

@@ -1,4 +1,4 @@
-"""Check all of params.yaml before anything runs, and write out each baseline's settings."""
+"""Check all of params.yaml before anything runs, and write out each data set's part of it."""
 
 import re
 from collections.abc import Iterable
@@ -15,6 +15,7 @@ from sae_fknn.neighbors.settings import KnnSettings
 from sae_fknn.rbm.settings import RbmSettings
 from sae_fknn.validation import Settings
 from stages import paths
+from stages.layers import layers_of
 from stages.wiring import LINKS, read_params, row_of, run_stage, settings_in, write_json, write_text
 
 Section = dict[Any, dict[str, Any] | None]
@@ -41,6 +42,7 @@ def main() -> None:
     for dataset in params["datasets"]:
         for row, values in _baselines(params, dataset).items():
             write_json(paths.baseline_settings(dataset, row), values)
+        write_json(paths.links(dataset), _links(params, dataset))
     # Constant, so that passing the check again re-runs nothing.
     write_text(paths.CHECKED, "params.yaml is valid\n")
 
@@ -140,16 +142,12 @@ def _check_autoencoder(params: dict[str, Any], name: str) -> None:
     _require(top, params["rbms"], f"autoencoders.{name}.top", "an rbm")
     if (under := _dataset_under(params, top)) != dataset:
         raise UserError(f"autoencoders.{name}.top: {top} is trained on {under}, not on {dataset}.")
-    layers = [top]
-    while (below := params["rbms"][layers[-1]]["input"]) != dataset:
-        layers.append(below)
-    first = RbmSettings.parse(*settings_in(params, "rbms", layers[-1]))
+    layers = layers_of(params, name)
+    first = RbmSettings.parse(*settings_in(params, "rbms", layers[0]))
     if first.patch and len(layers) == 1:
         raise UserError(f"autoencoders.{name}.top: {top} is a patch layer, and needs a dense layer above it.")
     if settings.loss == "cross_entropy" and (first.patch or first.visible_units not in ("auto", "binary")):
-        raise UserError(
-            f"autoencoders.{name}.loss: cross_entropy needs binary visible units in {layers[-1]}."
-        )
+        raise UserError(f"autoencoders.{name}.loss: cross_entropy needs binary visible units in {layers[0]}.")
     if name not in params["knn"]:
         raise UserError(f"autoencoders.{name} needs an entry knn.{name}; {{}} takes the defaults.")
     weights = KnnSettings.parse(*settings_in(params, "knn", name)).feature_weights
@@ -161,6 +159,21 @@ def _check_autoencoder(params: dict[str, Any], name: str) -> None:
 
 def _code_width(params: dict[str, Any], autoencoder: str) -> int:
     return RbmSettings.parse(*settings_in(params, "rbms", params["autoencoders"][autoencoder]["top"])).hidden
+
+
+def _links(params: dict[str, Any], dataset: str) -> dict[str, Any]:
+    """One data set's part of the graph, for stages that must not re-run when another's changes."""
+    autoencoders = {
+        name: {"dataset": dataset, "top": entry["top"], "row": row_of(params, name)}
+        for name, entry in params["autoencoders"].items()
+        if entry["dataset"] == dataset
+    }
+    rbms = {
+        rbm: {"input": params["rbms"][rbm]["input"]}
+        for name in autoencoders
+        for rbm in layers_of(params, name)
+    }
+    return {"autoencoders": autoencoders, "rbms": rbms}
 
 
 def _baselines(params: dict[str, Any], dataset: str) -> dict[str, Any]:

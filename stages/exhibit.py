@@ -3,6 +3,7 @@
 A stage cannot depend on a list of files, so these meet in one folder for each data set.
 """
 
+import json
 from pathlib import Path
 
 from sae_fknn.autoencoder.network import Network
@@ -20,7 +21,7 @@ from stages.wiring import read_params, run_stage, settings_in
 
 
 def main(name: str, dataset: str) -> None:
-    params = read_params()
+    params, links = read_params(), json.loads(paths.links(dataset).read_bytes())
     codes, neighbors, _ = load_encoded(paths.codes(name))
     exhibit = select_exhibit(
         load_dataset(paths.prepared(dataset))[0],
@@ -31,7 +32,7 @@ def main(name: str, dataset: str) -> None:
         FinetuneSettings.parse(*settings_in(params, "autoencoders", name)),
         KnnSettings.parse(*settings_in(params, "knn", name)),
         # dvc.yaml can name only the top layer. Its stack holds the others, and changes with their curves.
-        {layer: _read_curve(paths.plot("pretrain", layer)) for layer in layers_of(params, name)},
+        {layer: _read_curve(paths.plot("pretrain", layer)) for layer in layers_of(links, name)},
         _read_curve(paths.plot("finetune", name)),
     )
     save_exhibit(report_files.exhibit(dataset, name), exhibit)

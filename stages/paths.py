@@ -20,6 +20,10 @@ def baseline_settings(dataset: str, row: str) -> Path:
     return ARTIFACTS / "settings" / dataset / f"{row}.json"
 
 
+def links(dataset: str) -> Path:
+    return ARTIFACTS / "settings" / dataset / "links.json"
+
+
 def prepared(dataset: str) -> Path:
     return ARTIFACTS / "stacks" / dataset / "data.safetensors"
 

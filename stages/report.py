@@ -1,19 +1,21 @@
 """Write a data set's report: one Markdown page and its pictures."""
 
+import json
+
 from sae_fknn.reporting.exhibit import load_exhibit
 from sae_fknn.reporting.report import Report
 from stages import paths, report_files
 from stages.rows import beyond_autoencoders, beyond_rows, paper_rows
-from stages.wiring import read_params, run_stage, write_text
+from stages.wiring import run_stage, write_text
 
 
 def main(name: str) -> None:
-    params = read_params()
-    autoencoders = {"sae_fknn": name} | beyond_autoencoders(params, name)
+    links = json.loads(paths.links(name).read_bytes())
+    autoencoders = {"sae_fknn": name} | beyond_autoencoders(links, name)
     report = Report(
         name,
         report_files.report(name),
-        paper_rows(name) | beyond_rows(params, name),
+        paper_rows(name) | beyond_rows(links, name),
         {row: load_exhibit(report_files.exhibit(name, model)) for row, model in autoencoders.items()},
         report_files.read_csv(paths.plot("votes", name)),
     )

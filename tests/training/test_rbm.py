@@ -86,7 +86,7 @@ def test_pseudo_likelihood_averages_to_the_sum_of_conditionals():
     torch.testing.assert_close(sum(estimates) / 4, expected)
 
 
-@pytest.mark.parametrize("method", [{}, {"gibbs_steps": 3}, {"persistent": True}])
+@pytest.mark.parametrize("method", [{}, {"gibbs_steps": 3}, {"persistent": True, "gibbs_steps": 10}])
 def test_training_raises_the_exact_likelihood(method, run):
     rows = [12, 3] * 160 + list(range(16)) * 5
     settings = RbmSettings(

@@ -14,7 +14,7 @@ from sae_fknn.rbm.settings import PatchSettings, RbmSettings, Units
 from sae_fknn.rbm.training import train_rbm
 
 # Responses computed at a time: few enough to stay in a processor's cache, or enough to fill a GPU.
-_RESPONSES = {"cpu": 1 << 21, "cuda": 1 << 28}
+_RESPONSES = {"cpu": 1 << 20, "cuda": 1 << 28}
 _SCALING_ROWS = 2000
 
 
@@ -34,22 +34,24 @@ class PatchLayer:
     def features(self, images: Tensor, dtype: torch.dtype) -> Tensor:
         """Flattened pictures to standardised pooled responses, computed in `dtype`."""
         device = images.device
-        weight, bias = self.weight.to(device, dtype), self.bias.to(device, dtype)
+        filters = torch.cat([self.weight.T, self.bias[:, None]], 1).to(device, dtype)  # (hidden, patch + 1)
         offset, scale = self.offset.to(device), self.scale.to(device)
         down, across = (
             _pooling((side - self.size) // self.stride + 1, self.pool) for side in self.image_shape[1:]
         )
-        pooling = torch.kron(down, across).to(device, dtype)  # (regions, positions)
+        pooling = torch.kron(down, across).T.contiguous().to(device, dtype)  # (positions, regions)
         features = images.new_empty((len(images), len(offset)), dtype=dtype)
-        step = max(1, _RESPONSES[device.type] // (pooling.shape[1] * len(bias)))
+        step = max(1, _RESPONSES[device.type] // (len(pooling) * len(filters)))
         for chunk, out in zip(images.split(step), features.split(step), strict=True):
-            patches = _windows(chunk.float(), self.image_shape, self.size, self.stride).reshape(
-                -1, len(weight)
-            )
-            responses = product(_normalize(patches, self.variance_floor).to(dtype), weight, bias)
+            # One column for each patch, so that every pass runs along long rows. The last row meets the bias.
+            windows = _windows(chunk, self.image_shape, self.size, self.stride).permute(3, 4, 5, 0, 1, 2)
+            patches = torch.ones(filters.shape[1], len(chunk) * len(pooling), device=device)
+            patches[:-1].view(windows.shape).copy_(windows)
+            _normalize_columns(patches[:-1], self.variance_floor)
+            responses = product(filters, patches.to(dtype))
             responses = responses.relu_() if self.hidden_units == "rectified" else responses.sigmoid_()
-            pooled = torch.stack([pooling @ image for image in responses.split(pooling.shape[1])])
-            out.copy_(pooled.flatten(1).float().sqrt_().sub_(offset).div_(scale))
+            pooled = product(responses.view(-1, len(pooling)), pooling).view(len(filters), len(chunk), -1)
+            out.copy_(pooled.permute(1, 2, 0).flatten(1).float().sqrt_().sub_(offset).div_(scale))
         return features
 
 
@@ -63,7 +65,8 @@ def train_patch_layer(
     randomness = run.randomness(0, 1)
     some_images = images[randomness.batches(len(images), _SCALING_ROWS)[0]].float()
     variance_floor = patch.contrast_floor * (some_images.var().item() or 1.0)
-    patches = _normalize(_random_patches(images, image_shape, patch, randomness), variance_floor)
+    patches = _random_patches(images, image_shape, patch, randomness)
+    _normalize_columns(patches.T, variance_floor)
     mean = patches.mean(0)
     variances, axes = torch.linalg.eigh(patches.T.cov().double())
     whitening = ((axes * (variances + patch.whitening_floor).rsqrt()) @ axes.T).float()
@@ -107,8 +110,9 @@ def _random_patches(
     return windows[tuple(randomness.integers(n, patch.samples) for n in windows.shape[:3])].flatten(1).float()
 
 
-def _normalize(patches: Tensor, variance_floor: float) -> Tensor:
-    return torch.nn.functional.layer_norm(patches, patches.shape[1:], eps=variance_floor)
+def _normalize_columns(patches: Tensor, variance_floor: float) -> None:
+    patches -= patches.mean(0)
+    patches *= (patches.square().mean(0) + variance_floor).rsqrt_()
 
 
 def _pooling(positions: int, regions: int) -> Tensor:

@@ -117,7 +117,9 @@ def _learning_rate(machine: Machine, settings: RbmSettings) -> float:
     if settings.learning_rate != "auto":
         return settings.learning_rate
     rates = {("binary", "binary"): 0.1, ("binary", "rectified"): 0.01}
-    return rates.get((machine.visible_units, machine.hidden_units), 0.001)
+    rate = rates.get((machine.visible_units, machine.hidden_units), 0.001)
+    # Persistent chains keep up only with a model that changes slowly.
+    return rate / 10 if settings.persistent else rate
 
 
 def _initial_machine(

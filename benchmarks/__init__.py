@@ -1,0 +1,1 @@
+"""Side-by-side timings against peers. Run them with `make bench`."""

@@ -1,0 +1,38 @@
+"""`python -m benchmarks [NAME …]`, after `dvc repro table@mnist`."""
+
+import argparse
+
+import torch
+from threadpoolctl import threadpool_info
+
+from benchmarks.interfaces import growth, interfaces
+from benchmarks.pipeline import pipeline
+from benchmarks.search import claim_d, search
+from benchmarks.training import autoencoder, perceptron_epoch, rbm_epoch
+from sae_fknn.compute import Compute
+
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (rbm_epoch, search, perceptron_epoch, claim_d, pipeline, interfaces, growth, autoencoder)
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmarks")
+    parser.add_argument(
+        "names", nargs="*", metavar="NAME", help=f"any of {', '.join(BENCHMARKS)} (default: all)"
+    )
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(BENCHMARKS):
+        parser.error(f"there is no benchmark {unknown.pop()}")
+    kernels = {pool["architecture"] for pool in threadpool_info() if pool.get("architecture")}
+    print(
+        f"{torch.get_num_threads()} threads; {Compute.choose(device='cpu').dtype}; BLAS kernels {', '.join(kernels)}"
+    )
+    for name in arguments.names or BENCHMARKS:
+        BENCHMARKS[name](arguments.repeats)
+
+
+if __name__ == "__main__":
+    main()
