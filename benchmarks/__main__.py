@@ -27,9 +27,8 @@ def main() -> None:
     if unknown := set(arguments.names) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {unknown.pop()}")
     kernels = {pool["architecture"] for pool in threadpool_info() if pool.get("architecture")}
-    print(
-        f"{torch.get_num_threads()} threads; {Compute.choose(device='cpu').dtype}; BLAS kernels {', '.join(kernels)}"
-    )
+    precision = Compute.choose(device="cpu").dtype
+    print(f"{torch.get_num_threads()} threads; {precision}; BLAS kernels {', '.join(kernels)}")
     for name in arguments.names or BENCHMARKS:
         BENCHMARKS[name](arguments.repeats)
 

@@ -12,7 +12,8 @@ def run(*command: str | Path, cwd: Path | None = None) -> float:
     environment = os.environ | {"PATH": path, "DVC_NO_ANALYTICS": "1"}
     # A child's peak starts from its parent's size, so a small process stands between.
     watcher = (
-        "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
+        "import resource, subprocess, sys; "
+        "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL); "
         "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
     )
     result = subprocess.run(

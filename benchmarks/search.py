@@ -23,16 +23,16 @@ K = 10
 def search(repeats: int) -> None:
     noise = np.random.default_rng(0).random((70_000, 784), np.float32)
     codes = mnist_codes().values
-    _compare("pixels", *np.split(mnist().inputs(), [60_000]), repeats)
-    _compare("codes", *np.split(codes, [60_000]), repeats, trees=True)
-    _compare("uniform noise", *np.split(np.ascontiguousarray(noise[:, :30]), [60_000]), repeats)
-    _compare("uniform noise", *np.split(noise, [60_000]), repeats)
+    _compare("pixels", mnist().inputs(), repeats)
+    _compare("codes", codes, repeats, trees=True)
+    _compare("uniform noise", np.ascontiguousarray(noise[:, :30]), repeats)
+    _compare("uniform noise", noise, repeats)
 
 
-def _compare(
-    what: str, references: np.ndarray, queries: np.ndarray, repeats: int, trees: bool = False
-) -> None:
+def _compare(what: str, points: np.ndarray, repeats: int, trees: bool = False) -> None:
     import faiss
+
+    references, queries = points[:60_000], points[60_000:]
 
     def flat_index(_: int) -> np.ndarray:
         index = faiss.IndexFlatL2(references.shape[1])
@@ -83,7 +83,7 @@ def claim_d(repeats: int) -> None:
         tracemalloc.start()
         contestant(0)
         notes[name] = (
-            f"holds {held / 1e6:.0f} MB, and {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB more at its peak"
+            f"holds {held / 1e6:.0f} MB; {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB more at its peak"
         )
         tracemalloc.stop()
     report("Claim D: fuzzy kNN on MNIST's 10,000 test rows", race(contestants, repeats), notes)

@@ -123,7 +123,7 @@ def _check_rbm(params: dict[str, Any], name: str) -> None:
 
 
 def _dataset_under(params: dict[str, Any], name: str) -> str:
-    visited = []
+    visited: list[str] = []
     while name in params["rbms"]:
         if name in visited:
             raise UserError(f"rbms.{name}: the inputs form a circle, {' → '.join([*visited, name])}.")

@@ -33,7 +33,8 @@ def with_errors(n):
 
 def test_a_row_holds_the_public_figures():
     assert metrics_row(with_errors(5), 784) == {
-        "error_pct": 2.5, "val_error_pct": 25.0, "errors": 5, "n_test": 200, "dims": 30, "reduction_pct": 96.17,
+        "error_pct": 2.5, "val_error_pct": 25.0, "errors": 5, "n_test": 200, "dims": 30,
+        "reduction_pct": 96.17,
     }  # fmt: skip
 
 

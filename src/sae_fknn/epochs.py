@@ -31,23 +31,28 @@ class Run:
         """Stream 0 initialises, and stream n serves epoch n."""
         return Randomness(self.compute.device, self.seed, *stream)
 
+    def progress(self, steps: range, unit: str, done: int = 0) -> tqdm:
+        # A log file keeps every redraw, so it gets few.
+        interval = 0.1 if sys.stderr.isatty() else 10
+        return tqdm(
+            steps, self.name, done + len(steps),
+            unit=unit, initial=done, mininterval=interval, disable=not self.verbose,
+        )  # fmt: skip
+
 
 def run_epochs(
     run: Run, epochs: int, state: list[Tensor], train_epoch: Callable[[int], dict[str, float]]
 ) -> Log:
     """Call `train_epoch(1)`, `train_epoch(2)`, … `state` is all that one epoch hands to the next."""
     log = _resume(run, state)
-    with tqdm(
-        desc=run.name, total=epochs, initial=len(log), unit="epoch", disable=not run.verbose
-    ) as progress:
-        for epoch in range(len(log) + 1, epochs + 1):
+    with run.progress(range(len(log) + 1, epochs + 1), "epoch", done=len(log)) as progress:
+        for epoch in progress:
             figures = train_epoch(epoch)
             log.append({"epoch": epoch, **figures})
             if run.checkpoint:
                 arrays = {str(i): tensor.detach().float().cpu().numpy() for i, tensor in enumerate(state)}
                 save_bundle(run.checkpoint, arrays, {"log": [list(row.items()) for row in log]})
             progress.set_postfix(dict(list(figures.items())[:1]), refresh=False)
-            progress.update()
     return log
 
 

@@ -46,7 +46,7 @@ def choose_recipe(
     pretraining_rows = min(n_rows, _MOST_PRETRAINING_ROWS)
     return Recipe(
         patch,
-        _dense_layers(options, (n_inputs, *widths), pretraining_rows, epochs, rectified),
+        _dense_layers(options, widths, pretraining_rows, epochs, rectified),
         _finetuning(options, n_rows, n_classes, epochs, has_patches=patch is not None),
         pretraining_rows,
         n_rows,
@@ -63,7 +63,8 @@ def _patch_layer(options: TrainingOptions, n_rows: int, shape: ImageShape | None
     hidden, patches_a_side, most_positions, pool = (128, 4, 22, 5) if channels == 1 else (256, 5, 14, 3)
     size = _clamp(short / patches_a_side, 3, 16)
     stride = max(1, math.ceil((long - size + 1) / most_positions))
-    geometry = {
+    geometry: dict[str, float] = {
+        "whitening_floor": 1.0 if channels == 1 else 0.1,
         "size": size,
         "stride": stride,
         "pool": _clamp((short - size) // stride + 1, 1, pool),
@@ -92,11 +93,7 @@ def _dense_layers(
         "batch_size": _clamp(n_rows / 20, 10, 100),
         "hidden_units": "rectified" if rectified else "binary",
     }
-    layers = []
-    for below, width in pairwise(widths):
-        # Narrow rectified layers need larger weights, or the signal fades on its way up.
-        scale = 0.5 / math.sqrt(max(below, width, 64)) if rectified else 0.01
-        layers.append(shared | {"initial_scale": scale} | options.rbm | {"hidden": width})
+    layers = [shared | options.rbm | {"hidden": width} for width in widths]
     layers[-1]["hidden_units"] = "gaussian"
     for layer in layers[1:]:
         layer["visible_units"] = "auto"

@@ -30,7 +30,10 @@ def atomic_path(path: Path) -> Iterator[Path]:
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
+        scratch.touch()
+        usual_mode = scratch.stat().st_mode
         yield scratch
+        scratch.chmod(usual_mode)  # safetensors leaves its files unreadable to other users
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
         scratch.replace(path)

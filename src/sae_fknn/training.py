@@ -14,13 +14,8 @@ from sae_fknn.data.scaling import Scaling
 from sae_fknn.epochs import Log, Run
 from sae_fknn.errors import UserError
 from sae_fknn.options import TrainingOptions
-from sae_fknn.rbm.settings import RbmSettings
 from sae_fknn.rbm.stack import Stack, add_layer
 from sae_fknn.recipe import Recipe, choose_recipe
-
-# In standard deviations. An RBM's steps grow with its inputs, so one outlier could wreck it.
-_FARTHEST_INPUT = 6.0
-_SURVEYED_ROWS = 200
 
 
 def train_network(
@@ -54,23 +49,7 @@ def _pretrain(inputs: Tensor, image_shape: ImageShape | None, recipe: Recipe, ru
     if recipe.patch:
         front, _ = add_layer(front, inputs, image_shape, recipe.patch, replace(run, name="patch layer"))
     # The patch layer is the costly one, so its features are made once for all the layers above.
-    inputs = without_outliers(front.propagate(inputs, run.compute))
+    inputs = front.propagate(inputs, run.compute)
     for depth, settings in enumerate(recipe.layers, 1):
-        settings = with_stable_rate(settings, dense.propagate(inputs[:_SURVEYED_ROWS], run.compute))
         dense, _ = add_layer(dense, inputs, None, settings, replace(run, name=f"layer {depth}"))
     return replace(dense, patches=front.patches)
-
-
-def without_outliers(inputs: Tensor) -> Tensor:
-    return inputs.clamp(-_FARTHEST_INPUT, _FARTHEST_INPUT)
-
-
-def with_stable_rate(settings: RbmSettings, inputs: Tensor) -> RbmSettings:
-    """Replace an automatic rate by one that unbounded units can bear on inputs like these."""
-    sample = inputs[:: max(1, len(inputs) // _SURVEYED_ROWS)].double()
-    in_unit_range = bool(sample.min() >= 0 and sample.max() <= 1)
-    if settings.learning_rate != "auto" or (in_unit_range and settings.hidden_units == "binary"):
-        return settings
-    # Steps overshoot first along the strongest direction, and correlated columns make it very strong.
-    strongest = torch.linalg.eigvalsh(sample @ sample.T)[-1].item() / len(sample)
-    return settings.model_copy(update={"learning_rate": 1 / max(1000.0, 20 * strongest)})

@@ -148,3 +148,13 @@ def test_picture_folders_flat_folders_and_single_pictures(cli, fit):
     assert cli("encode", "model", "flat/b.png").rows[0]["picture"] == "b.png"
     Path("flat/c.png").write_text("not a picture")
     assert "c.png" in cli("predict", "model", "flat").refusal
+
+
+@pytest.mark.parametrize(("trained_on", "given"), [(1, 255), (255, 1)])
+def test_pixels_in_another_range_are_refused(trained_on, given, cli):
+    pictures = np.random.default_rng(0).random((40, 6, 6))
+    np.savez("train.npz", X=pictures * trained_on, y=np.arange(40) % 2)
+    np.savez("new.npz", X=pictures * given)
+    assert cli("fit", "train.npz", "--out", "model", "--epochs", 1).status == 0
+    assert len(cli("predict", "model", "train.npz").labels) == 40
+    assert "same range" in cli("predict", "model", "new.npz").refusal

@@ -32,3 +32,9 @@ def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
         scratch.write_text("half")
         raise KeyboardInterrupt
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+def test_a_bundle_is_as_readable_as_any_new_file(tmp_path):
+    save_bundle(tmp_path / "bundle", {"values": np.ones(2)}, {})
+    (tmp_path / "plain").touch()
+    assert (tmp_path / "bundle").stat().st_mode == (tmp_path / "plain").stat().st_mode

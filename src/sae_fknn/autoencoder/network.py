@@ -13,7 +13,7 @@ from sae_fknn.errors import UserError
 from sae_fknn.rbm.machine import activate
 from sae_fknn.rbm.patches import PatchLayer
 from sae_fknn.rbm.settings import Units
-from sae_fknn.rbm.stack import CHUNK_ROWS, Stack, dense_inputs, pack_layers, unpack_layers
+from sae_fknn.rbm.stack import Stack, chunks_of, dense_inputs, pack_layers, unpack_layers
 
 
 @dataclass(frozen=True)
@@ -70,8 +70,7 @@ class Network:
         """Codes, and each row's summed squared reconstruction error in reporting units."""
         compute = Compute.choose("float32", device)
         codes, errors = np.empty((len(values), self.code_width), np.float32), np.zeros(len(values))
-        for start in range(0, len(values), CHUNK_ROWS):
-            rows = slice(start, start + CHUNK_ROWS)
+        for rows in chunks_of(values.shape):
             features = dense_inputs(self.patches, torch.from_numpy(scaling.apply(values[rows])), compute)
             chunk = self.codes_of(features)
             codes[rows] = chunk.cpu().numpy()

@@ -4,7 +4,6 @@ from functools import cached_property
 
 import torch
 from torch import Tensor
-from tqdm import trange
 
 from sae_fknn.autoencoder.augment import augment
 from sae_fknn.autoencoder.settings import AugmentSettings
@@ -13,7 +12,7 @@ from sae_fknn.epochs import Run
 from sae_fknn.errors import UserError
 from sae_fknn.randomness import Randomness
 from sae_fknn.rbm.patches import PatchLayer
-from sae_fknn.rbm.stack import CHUNK_ROWS, dense_inputs, in_chunks
+from sae_fknn.rbm.stack import chunks_of, dense_inputs, in_chunks
 
 
 class Views:
@@ -60,10 +59,8 @@ class Views:
         assert self._changes
         first = self._features(self._inputs[:1])
         copies = first.new_empty((self._changes.copies, len(self._inputs), first.shape[1]))
-        for number in trange(len(copies), desc=self._run.name, unit="copy", disable=not self._run.verbose):
+        for number in self._run.progress(range(len(copies)), "copy"):
             randomness = self._run.randomness(0, 2, number)
-            for inputs, out in zip(
-                self._inputs.split(CHUNK_ROWS), copies[number].split(CHUNK_ROWS), strict=True
-            ):
-                out.copy_(self._change(inputs, randomness))
+            for rows in chunks_of(self._inputs.shape):
+                copies[number, rows] = self._change(self._inputs[rows], randomness)
         return torch.flatten(copies, 0, 1)

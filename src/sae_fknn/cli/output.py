@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sae_fknn.csv_text import not_a_formula
 from sae_fknn.scores import error_figures
 
-_PLAIN_NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
-_FORMULA_START = re.compile(r"\s*[=+\-@]|[\t\r]")
 # Spreadsheets in many languages split at semicolons, so those are quoted too.
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
 _CELLS_AT_A_TIME = 1 << 18
@@ -31,8 +30,7 @@ def text_cells(values: Iterable[Any]) -> np.ndarray:
 
 
 def _cell(text: str) -> str:
-    if _FORMULA_START.match(text) and not _PLAIN_NUMBER.fullmatch(text):
-        text = f"'{text}"
+    text = not_a_formula(text)
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 

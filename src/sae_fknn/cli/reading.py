@@ -29,6 +29,7 @@ def model_and_samples(arguments: Namespace, *, labelled: bool) -> tuple[Model, S
     def read(inherited: dict[str, Any]) -> Samples:
         options = settings_from(ReadOptions, inherited | flags)
         samples = read_for_model(arguments.data, model.schema, options, labelled=labelled)
+        _check_pixel_range(model, samples)
         if inherited:
             _log.warning("Read as the training data was, with %s.", _spelt(inherited))
         return samples
@@ -48,6 +49,19 @@ def model_and_samples(arguments: Namespace, *, labelled: bool) -> tuple[Model, S
         if str(error) != problem:
             problem += f" With the training data's {_spelt(stored)}: {error}"
     raise UserError(problem)
+
+
+def _check_pixel_range(model: Model, samples: Samples) -> None:
+    """Pixels come as 0 to 1 or as 0 to 255, and a model would take the wrong kind for noise or for blanks."""
+    values, scaling = samples.values, model.scaling
+    if model.schema.image_shape is None or scaling.scale.min() != scaling.scale.max() or not values.size:
+        return
+    trained, span = scaling.scale[0] / scaling.error_factor**0.5, float(values.max()) - float(values.min())
+    if span > 10 * trained or (values.dtype.kind == "f" and 0 < span < trained / 100):
+        raise UserError(
+            f"These pixels span {span:g}, but the model was trained on pixels that span {trained:g}. "
+            "Bring them to the same range."
+        )
 
 
 def _spelt(options: dict[str, Any]) -> str:

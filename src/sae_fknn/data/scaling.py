@@ -43,7 +43,7 @@ class Scaling:
 
 
 def fit_scaling(values: np.ndarray, kind: ScalingKind = "auto", *, is_image: bool = False) -> Scaling:
-    """`unit` maps the whole range to [0, 1], `centered` standardises all columns together, `standard` each alone."""
+    """`unit` maps the range to [0, 1]. `centered` standardises all columns as one, `standard` each alone."""
     low, high = values.min(axis=0).astype(np.float64), values.max(axis=0).astype(np.float64)
     if max(-low.min(), high.max()) > 1e150:
         raise UserError("The data holds values beyond ±1e150, which are too large to scale.")

@@ -18,8 +18,7 @@ from sae_fknn.estimators.network_transformer import ROW_TYPES, NetworkTransforme
 from sae_fknn.randomness import Randomness
 from sae_fknn.rbm.settings import RbmSettings
 from sae_fknn.rbm.stack import in_chunks
-from sae_fknn.rbm.training import train_rbm
-from sae_fknn.training import with_stable_rate, without_outliers
+from sae_fknn.rbm.training import clip_outliers, train_rbm
 
 _CPU = Compute(torch.device("cpu"), torch.float32)
 
@@ -35,7 +34,7 @@ class RBM(NetworkTransformer):
     batch_size : int, default=100
     random_state : int, RandomState or None, default=0
     learning_rate : float or "auto", default="auto"
-        "auto" is 0.1 when both sides are binary. Otherwise it is 0.001, or less for correlated columns.
+        "auto" is 0.1 when both sides are binary, and much less otherwise, or with persistent chains.
     visible_units : {"auto", "binary", "gaussian"}, default="auto"
         "auto" is binary for values from 0 to 1. Gaussian units see standardised columns.
     hidden_units : {"binary", "gaussian", "rectified"}, default="binary"
@@ -111,11 +110,11 @@ class RBM(NetworkTransformer):
             settings = settings.model_copy(update={"visible_units": "gaussian"})
         if settings.visible_units == "gaussian":
             self.scaling_ = fit_scaling(rows, "standard")
-            inputs = without_outliers(self._visible(rows))
+            inputs = clip_outliers(self._visible(rows))
         else:
             self.scaling_ = Scaling(np.zeros(rows.shape[1]), np.ones(rows.shape[1]))
             inputs = self._visible(rows)
-        machine, self.history_ = train_rbm(inputs, with_stable_rate(settings, inputs), run)
+        machine, self.history_ = train_rbm(inputs, settings, run)
         self._machine = machine = machine.to(_CPU)
         self.components_ = machine.weight.numpy().T
         self.intercept_hidden_ = machine.hidden_bias.numpy()

@@ -14,7 +14,7 @@ from sae_fknn.rbm.settings import PatchSettings, RbmSettings, Units
 from sae_fknn.rbm.training import train_rbm
 
 # Responses computed at a time: few enough to stay in a processor's cache, or enough to fill a GPU.
-_RESPONSES = {"cpu": 1 << 20, "cuda": 1 << 28}
+_RESPONSES = {"cpu": 1 << 22, "cuda": 1 << 28}
 _SCALING_ROWS = 2000
 
 

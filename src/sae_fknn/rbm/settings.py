@@ -15,7 +15,7 @@ class PatchSettings(Settings):
     stride: PositiveInt = 1
     pool: PositiveInt = 3  # regions along each side of the picture
     samples: Annotated[int, Field(ge=100)] = 200_000
-    contrast_floor: PositiveFloat = 0.003  # added to a patch's variance, as a share of the pictures' variance
+    contrast_floor: PositiveFloat = 0.1  # added to a patch's variance, as a share of the pictures' variance
     whitening_floor: PositiveFloat = 0.1
 
 
@@ -30,7 +30,7 @@ class RbmSettings(Settings):
     momentum: Fraction = 0.9
     momentum_after: NonNegativeInt = 1  # epochs at the initial momentum
     weight_decay: NonNegativeFloat = 0.0002
-    initial_scale: PositiveFloat = 0.01
+    initial_scale: PositiveFloat | Literal["auto"] = "auto"
     gibbs_steps: PositiveInt = 1
     persistent: bool = False
     sparsity: Fraction = 0.0  # the share of the time that a hidden unit should be on; 0 leaves it free
@@ -44,6 +44,7 @@ class RbmSettings(Settings):
                 "hidden_units": "rectified",
                 "sparsity": 0.1,
                 "learning_rate": 0.003,
+                "initial_scale": 0.01,
                 "epochs": 4,
             } | values
         return values

@@ -15,10 +15,11 @@ from sae_fknn.errors import UserError
 from sae_fknn.rbm.machine import Machine
 from sae_fknn.rbm.patches import PatchLayer, train_patch_layer
 from sae_fknn.rbm.settings import RbmSettings
-from sae_fknn.rbm.training import train_rbm
+from sae_fknn.rbm.training import clip_outliers, train_rbm
 from sae_fknn.storage import under_prefix, with_prefix
 
-CHUNK_ROWS = 1000
+_CHUNK_ROWS = 1000
+_CHUNK_VALUES = 1 << 23
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,8 @@ def add_layer(
         settings = settings.model_copy(update={"visible_units": stack.machines[-1].hidden_units})
     # Each depth draws its own random numbers.
     run = replace(run, seed=run.seed * 1000 + len(stack.machines))
-    machine, log = train_rbm(stack.propagate(inputs, run.compute), settings, run)
+    data = stack.propagate(inputs, run.compute)  # a copy
+    machine, log = train_rbm(data if stack.machines else clip_outliers(data), settings, run)
     return replace(stack, machines=(*stack.machines, machine)), log
 
 
@@ -72,14 +74,19 @@ def dense_inputs(patches: PatchLayer | None, inputs: Tensor, compute: Compute) -
     return patches.features(inputs, compute.dtype) if patches else inputs.to(compute.dtype)
 
 
+def chunks_of(shape: tuple[int, ...]) -> list[slice]:
+    step = max(1, min(_CHUNK_ROWS, _CHUNK_VALUES // shape[1]))
+    return [slice(start, start + step) for start in range(0, shape[0], step)]
+
+
 def in_chunks(function: Callable[[Tensor], Tensor], rows: Tensor) -> Tensor:
     """Apply a row-wise function with no more memory than its result takes."""
     result = None
-    for start in range(0, len(rows), CHUNK_ROWS):
-        chunk = function(rows[start : start + CHUNK_ROWS])
+    for part in chunks_of(rows.shape):
+        chunk = function(rows[part])
         if result is None:
             result = chunk.new_empty((len(rows), *chunk.shape[1:]))
-        result[start : start + CHUNK_ROWS] = chunk
+        result[part] = chunk
     return function(rows) if result is None else result
 
 

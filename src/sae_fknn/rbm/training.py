@@ -15,6 +15,12 @@ from sae_fknn.rbm.settings import RbmSettings, Units
 _MONITORED_ROWS = 500
 # An error this many times that of answering zero everywhere means that the weights have run away.
 _RUNAWAY = 100
+_FARTHEST_INPUT = 6.0  # in standard deviations
+
+
+def clip_outliers(inputs: Tensor) -> Tensor:
+    """In place, for standardised inputs. An RBM's steps grow with its inputs, so an outlier can wreck it."""
+    return inputs.clamp_(-_FARTHEST_INPUT, _FARTHEST_INPUT)
 
 
 @torch.no_grad()
@@ -25,7 +31,7 @@ def train_rbm(data: Tensor, settings: RbmSettings, run: Run) -> tuple[Machine, L
     start = run.randomness(0)
     monitored = data[start.batches(len(data), _MONITORED_ROWS)[0]].float()
     machine = _initial_machine(monitored, visible_units, settings, start)
-    rate = _learning_rate(machine, settings)
+    rate = _learning_rate(machine, monitored, settings)
     parameters = list(machine.tensors.values())
     velocities = [torch.zeros_like(parameter) for parameter in parameters]
     gradients = [torch.zeros_like(parameter) for parameter in parameters]
@@ -113,11 +119,15 @@ def _visible_units(data: Tensor, settings: RbmSettings, name: str) -> Units:
     return settings.visible_units
 
 
-def _learning_rate(machine: Machine, settings: RbmSettings) -> float:
+def _learning_rate(machine: Machine, rows: Tensor, settings: RbmSettings) -> float:
     if settings.learning_rate != "auto":
         return settings.learning_rate
     rates = {("binary", "binary"): 0.1, ("binary", "rectified"): 0.01}
     rate = rates.get((machine.visible_units, machine.hidden_units), 0.001)
+    if machine.visible_units != "binary" or machine.hidden_units != "binary":
+        # Unbounded units overshoot first along the strongest direction, which correlation strengthens.
+        strongest = torch.linalg.eigvalsh((rows @ rows.T).double())[-1].item() / len(rows)
+        rate = 1 / max(1 / rate, 20 * strongest)
     # Persistent chains keep up only with a model that changes slowly.
     return rate / 10 if settings.persistent else rate
 
@@ -125,10 +135,15 @@ def _learning_rate(machine: Machine, settings: RbmSettings) -> float:
 def _initial_machine(
     rows: Tensor, visible_units: Units, settings: RbmSettings, randomness: Randomness
 ) -> Machine:
+    scale = settings.initial_scale
+    if scale == "auto":
+        # Narrow rectified layers need larger weights, or the signal fades on its way up.
+        is_rectified = "rectified" in (visible_units, settings.hidden_units)
+        scale = 0.5 / math.sqrt(max(rows.shape[1], settings.hidden, 64)) if is_rectified else 0.01
     # Biases that already explain the mean leave the weights free for what varies.
     mean = rows.mean(0)
     return Machine(
-        weight=settings.initial_scale * randomness.normal(rows.shape[1], settings.hidden),
+        weight=scale * randomness.normal(rows.shape[1], settings.hidden),
         visible_bias=mean.logit(eps=0.001) if visible_units == "binary" else mean,
         hidden_bias=rows.new_zeros(settings.hidden),
         visible_units=visible_units,

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from sae_fknn.csv_text import not_a_formula
 from sae_fknn.data.dataset import Dataset
 from sae_fknn.neighbors.evaluation import SplitNeighbors, validation_curve
 from sae_fknn.neighbors.settings import KnnSettings
 from sae_fknn.predictions import Predictions
-from sae_fknn.reporting.csv_text import not_a_formula
 
 _KS = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50)
 _PS = (1.1, 1.25, 1.5, 2.0, 3.0)
