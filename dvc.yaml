@@ -160,10 +160,10 @@ stages:
       params: ["knn.${key}"]
       deps: [
         "artifacts/codes/${key}", "artifacts/predictions/${key}/${key}",
-        stages/curves.py, stages/encoded.py, stages/paths.py, stages/wiring.py, src/sae_fknn/errors.py,
-        src/sae_fknn/pca.py, src/sae_fknn/predictions.py, src/sae_fknn/storage.py, src/sae_fknn/validation.py,
-        src/sae_fknn/data/dataset.py, src/sae_fknn/data/scaling.py, src/sae_fknn/neighbors,
-        src/sae_fknn/reporting/csv_text.py, src/sae_fknn/reporting/plot_data.py
+        stages/curves.py, stages/encoded.py, stages/paths.py, stages/wiring.py, src/sae_fknn/csv_text.py,
+        src/sae_fknn/errors.py, src/sae_fknn/pca.py, src/sae_fknn/predictions.py, src/sae_fknn/storage.py,
+        src/sae_fknn/validation.py, src/sae_fknn/data/dataset.py, src/sae_fknn/data/scaling.py,
+        src/sae_fknn/neighbors, src/sae_fknn/reporting/plot_data.py
       ]
       plots:
         - plots/confusion/${key}.csv: {cache: false, template: plots/templates/confusion.json, x: predicted, y: actual}
@@ -195,11 +195,11 @@ stages:
         "artifacts/exhibits/${key}", "artifacts/predictions/${key}", "artifacts/baselines/${key}",
         "plots/votes/${key}.csv", "artifacts/settings/${key}/links.json",
         stages/paths.py, stages/report.py, stages/report_files.py, stages/rows.py, stages/wiring.py,
-        src/sae_fknn/errors.py, src/sae_fknn/pca.py, src/sae_fknn/predictions.py, src/sae_fknn/scores.py,
-        src/sae_fknn/storage.py, src/sae_fknn/validation.py, src/sae_fknn/data/dataset.py,
-        src/sae_fknn/data/scaling.py, src/sae_fknn/neighbors, src/sae_fknn/reporting/canvas.py,
-        src/sae_fknn/reporting/charts.py, src/sae_fknn/reporting/code_map.py,
-        src/sae_fknn/reporting/csv_text.py, src/sae_fknn/reporting/exhibit.py,
+        src/sae_fknn/csv_text.py, src/sae_fknn/errors.py, src/sae_fknn/pca.py, src/sae_fknn/predictions.py,
+        src/sae_fknn/scores.py, src/sae_fknn/storage.py, src/sae_fknn/validation.py,
+        src/sae_fknn/data/dataset.py, src/sae_fknn/data/scaling.py, src/sae_fknn/neighbors,
+        src/sae_fknn/reporting/canvas.py, src/sae_fknn/reporting/charts.py,
+        src/sae_fknn/reporting/code_map.py, src/sae_fknn/reporting/exhibit.py,
         src/sae_fknn/reporting/markdown.py, src/sae_fknn/reporting/pictures.py,
         src/sae_fknn/reporting/plot_data.py, src/sae_fknn/reporting/published.py,
         src/sae_fknn/reporting/report.py, src/sae_fknn/reporting/tables.py, src/sae_fknn/reporting/verdicts.py

@@ -132,7 +132,7 @@ rbms:
     learning_rate: 0.001
     initial_momentum: 0.5
     momentum: 0.9
-    momentum_after: 2
+    momentum_after: 1
     weight_decay: 0.0002
     initial_scale: 0.01
     gibbs_steps: 1
@@ -148,8 +148,8 @@ rbms:
     learning_rate: 0.1
     initial_momentum: 0.5
     momentum: 0.9
-    momentum_after: 2
-    weight_decay: 0.0002
+    momentum_after: 1
+    weight_decay: 0.002
     initial_scale: 0.01
     gibbs_steps: 1
     persistent: false
@@ -164,8 +164,8 @@ rbms:
     learning_rate: 0.1
     initial_momentum: 0.5
     momentum: 0.9
-    momentum_after: 2
-    weight_decay: 0.0002
+    momentum_after: 1
+    weight_decay: 0.002
     initial_scale: 0.01
     gibbs_steps: 1
     persistent: false
@@ -180,7 +180,137 @@ rbms:
     learning_rate: 0.001
     initial_momentum: 0.5
     momentum: 0.9
-    momentum_after: 2
+    momentum_after: 1
+    weight_decay: 0.0002
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.0
+  mnist_patch:
+    input: mnist
+    hidden: 128
+    visible_units: gaussian
+    hidden_units: rectified
+    epochs: 6
+    batch_size: 100
+    learning_rate: 0.003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
+    weight_decay: 0.0002
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.07
+    patch: {size: 7, stride: 1, pool: 5, samples: 200000, contrast_floor: 0.3, whitening_floor: 1.0}
+  mnist_patch_2:
+    input: mnist_patch
+    hidden: 1000
+    visible_units: auto
+    hidden_units: rectified
+    epochs: 1
+    batch_size: 200
+    learning_rate: 0.0003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
+    weight_decay: 0.0002
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.0
+  mnist_patch_3:
+    input: mnist_patch_2
+    hidden: 500
+    visible_units: auto
+    hidden_units: rectified
+    epochs: 1
+    batch_size: 200
+    learning_rate: 0.0003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
+    weight_decay: 0.0002
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.0
+  mnist_patch_4:
+    input: mnist_patch_3
+    hidden: 30
+    visible_units: auto
+    hidden_units: gaussian
+    epochs: 1
+    batch_size: 200
+    learning_rate: 0.0003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
+    weight_decay: 0.0002
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.0
+  cifar10_patch:
+    input: cifar10
+    hidden: 512
+    visible_units: gaussian
+    hidden_units: rectified
+    epochs: 10
+    batch_size: 100
+    learning_rate: 0.003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
+    weight_decay: 0.01
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.15
+    patch: {size: 5, stride: 1, pool: 4, samples: 200000, contrast_floor: 0.1, whitening_floor: 0.1}
+  cifar10_patch_2:
+    input: cifar10_patch
+    hidden: 1000
+    visible_units: auto
+    hidden_units: rectified
+    epochs: 1
+    batch_size: 200
+    learning_rate: 0.0003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
+    weight_decay: 0.0002
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.0
+  cifar10_patch_3:
+    input: cifar10_patch_2
+    hidden: 500
+    visible_units: auto
+    hidden_units: rectified
+    epochs: 1
+    batch_size: 200
+    learning_rate: 0.0003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
+    weight_decay: 0.0002
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.0
+  cifar10_patch_4:
+    input: cifar10_patch_3
+    hidden: 30
+    visible_units: auto
+    hidden_units: gaussian
+    epochs: 1
+    batch_size: 200
+    learning_rate: 0.0003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
     weight_decay: 0.0002
     initial_scale: 0.01
     gibbs_steps: 1
@@ -232,10 +362,10 @@ autoencoders:
     top: cifar10_4
     row: sae
     pretrained: true
-    epochs: 4
+    epochs: 10
     batch_size: 250
-    learning_rate: 0.001
-    weight_decay: 0.0
+    learning_rate: 0.002
+    weight_decay: 0.1
     loss: squared_error
     reconstruction: 1.0
     neighborhood: 0.0
@@ -246,11 +376,111 @@ autoencoders:
     dropout: 0.0
     input_dropout: 0.0
     augment: null
+  mnist_unsupervised:
+    dataset: mnist
+    top: mnist_patch_4
+    row: unsupervised
+    pretrained: true
+    epochs: 10
+    batch_size: 250
+    learning_rate: 0.003
+    weight_decay: 0.0
+    loss: auto
+    reconstruction: 1.0
+    neighborhood: 0.0
+    neighbors: labels
+    temperature: 1.0
+    unit_length: false
+    batch_norm: true
+    dropout: 0.0
+    input_dropout: 0.3
+    augment: {shift: 0.05, rotation: 12.0, stretch: 0.15, shear: 0.2, crop: 0.0, elastic: 0.03, flip: false, color: 0.0, copies: 0}
+  mnist_supervised:
+    dataset: mnist
+    top: mnist_patch_4
+    row: supervised
+    pretrained: true
+    epochs: 15
+    batch_size: 500
+    learning_rate: 0.005
+    weight_decay: 0.3
+    loss: auto
+    reconstruction: 0.0
+    neighborhood: 1.0
+    neighbors: labels
+    temperature: 0.3
+    unit_length: true
+    batch_norm: true
+    dropout: 0.1
+    input_dropout: 0.5
+    augment: null
+  mnist_augmented:
+    dataset: mnist
+    top: mnist_patch_4
+    row: augmented
+    pretrained: true
+    epochs: 30
+    batch_size: 500
+    learning_rate: 0.005
+    weight_decay: 0.3
+    loss: auto
+    reconstruction: 0.0
+    neighborhood: 1.0
+    neighbors: labels
+    temperature: 0.3
+    unit_length: true
+    batch_norm: true
+    dropout: 0.1
+    input_dropout: 0.3
+    augment: {shift: 0.05, rotation: 12.0, stretch: 0.15, shear: 0.2, crop: 0.0, elastic: 0.03, flip: false, color: 0.0, copies: 0}
+  cifar10_unsupervised:
+    dataset: cifar10
+    top: cifar10_patch_4
+    row: unsupervised
+    pretrained: true
+    epochs: 4
+    batch_size: 250
+    learning_rate: 0.003
+    weight_decay: 0.05
+    loss: auto
+    reconstruction: 0.0
+    neighborhood: 1.0
+    neighbors: views
+    temperature: 0.4
+    unit_length: true
+    batch_norm: true
+    dropout: 0.0
+    input_dropout: 0.2
+    augment: {shift: 0.0, rotation: 0.0, stretch: 0.15, shear: 0.0, crop: 0.5, elastic: 0.0, flip: true, color: 0.7, copies: 0}
+  cifar10_augmented:
+    dataset: cifar10
+    top: cifar10_patch_4
+    row: augmented
+    pretrained: true
+    epochs: 22
+    batch_size: 500
+    learning_rate: 0.005
+    weight_decay: 0.3
+    loss: auto
+    reconstruction: 0.0
+    neighborhood: 1.0
+    neighbors: labels
+    temperature: 0.3
+    unit_length: true
+    batch_norm: true
+    dropout: 0.1
+    input_dropout: 0.2
+    augment: {shift: 0.06, rotation: 0.0, stretch: 0.0, shear: 0.0, crop: 0.15, elastic: 0.0, flip: true, color: 0.2, copies: 0}
 
 knn:
   digits: {k: 3, p: 2.0, crisp_k: 3, soft_labels: 0, feature_weights: null}
-  mnist: {k: 5, p: 1.5, crisp_k: 3, soft_labels: 0, feature_weights: null}
-  cifar10: {k: 20, p: 1.5, crisp_k: 20, soft_labels: 0, feature_weights: null}
+  mnist: {k: 7, p: 1.25, crisp_k: 3, soft_labels: 0, feature_weights: null}
+  cifar10: {k: 50, p: 1.25, crisp_k: 20, soft_labels: 0, feature_weights: null}
+  mnist_unsupervised: {k: 5, p: 1.5, crisp_k: 3, soft_labels: 0, feature_weights: null}
+  mnist_supervised: {k: 20, p: 2.0, crisp_k: 20, soft_labels: 0, feature_weights: null}
+  mnist_augmented: {k: 20, p: 2.0, crisp_k: 20, soft_labels: 0, feature_weights: null}
+  cifar10_unsupervised: {k: 30, p: 1.5, crisp_k: 30, soft_labels: 0, feature_weights: null}
+  cifar10_augmented: {k: 50, p: 2.0, crisp_k: 50, soft_labels: 0, feature_weights: null}
 
 baselines:
   digits:

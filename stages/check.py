@@ -148,6 +148,14 @@ def _check_autoencoder(params: dict[str, Any], name: str) -> None:
         raise UserError(f"autoencoders.{name}.top: {top} is a patch layer, and needs a dense layer above it.")
     if settings.loss == "cross_entropy" and (first.patch or first.visible_units not in ("auto", "binary")):
         raise UserError(f"autoencoders.{name}.loss: cross_entropy needs binary visible units in {layers[0]}.")
+    scaling = DataSettings.parse(*settings_in(params, "datasets", dataset)).scaling
+    if settings.loss == "cross_entropy" and scaling in ("centered", "standard"):
+        raise UserError(f"autoencoders.{name}.loss: cross_entropy needs datasets.{dataset}.scaling at unit.")
+    if scaling == "standard" and (first.patch or settings.augment):
+        raise UserError(
+            f"autoencoders.{name}: patches and augment need all pixels scaled alike. "
+            f"Set datasets.{dataset}.scaling to unit or centered."
+        )
     if name not in params["knn"]:
         raise UserError(f"autoencoders.{name} needs an entry knn.{name}; {{}} takes the defaults.")
     weights = KnnSettings.parse(*settings_in(params, "knn", name)).feature_weights

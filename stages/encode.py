@@ -3,10 +3,12 @@
 from pathlib import Path
 
 import numpy as np
+from tqdm import tqdm
 
 from sae_fknn.autoencoder.network import Network, unroll
 from sae_fknn.data.dataset import Dataset
 from sae_fknn.neighbors.evaluation import search_split
+from sae_fknn.rbm.stack import chunks_of
 from sae_fknn.storage import load_bundle
 from stages import paths
 from stages.encoded import save_encoded
@@ -28,7 +30,9 @@ def main(name: str) -> None:
 
 def _encode(network: Network, dataset: Dataset, device: str, path: Path) -> None:
     split = dataset.split
-    codes = [network.encode(dataset.values[split.fit], dataset.scaling, device)]
+    fit_rows = dataset.values[split.fit]
+    steps = tqdm(chunks_of(fit_rows.shape), "encoding", unit="chunk", delay=2, mininterval=2)
+    codes = [network.encode(fit_rows[rows], dataset.scaling, device) for rows in steps]
     extras = {}
     for figure, rows in (("val_reconstruction_error", split.val), ("reconstruction_error", split.test)):
         measure = bool(network.decoder)

@@ -58,8 +58,9 @@ def fit_model(
 
     def loss(k: int, p: float) -> float:
         found = table.val.first(k)
-        n_classes = len(dataset.classes) if soft is None else soft.shape[1]
-        return _validation_loss(fuzzy_memberships(found, labels, n_classes, p, soft), found, dataset)
+        return _validation_loss(
+            fuzzy_memberships(found, labels, len(dataset.classes), p, soft), found, dataset
+        )
 
     k, p = min(((k, p) for k in ks for p in ([vote.p] if vote.p else _PS)), key=lambda pair: loss(*pair))
     settings = KnnSettings(k=k, p=p, soft_labels=vote.soft_labels)

@@ -29,9 +29,6 @@ def classify(model: Model, values: np.ndarray, device: str = "auto") -> Answers:
 
     found = nearest(model.codes, encode(model, values, device), model.k)
     soft = soft_labels_of(model.codes, model.labels, model.keller_k)
-    if soft is not None:
-        # A class seen only in the test split has no references.
-        soft = np.pad(soft, ((0, 0), (0, len(model.classes) - soft.shape[1])))
     memberships = fuzzy_memberships(found, model.labels, len(model.classes), model.p, soft)
     return Answers(winners(memberships, found, model.labels), memberships, found)
 

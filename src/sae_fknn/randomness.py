@@ -32,7 +32,14 @@ class Randomness:
         return order.tensor_split(count_batches(n_rows, batch_size))
 
     def uniform_like(self, values: Tensor) -> Tensor:
-        return self._window("uniform", values, self.uniform)
+        def draw(size: int) -> Tensor:
+            noise = self.uniform(size)
+            if values.dtype != torch.bfloat16:
+                return noise
+            # Rounded down, so that `noise < p` holds just as often as in float32, for any bfloat16 p.
+            return (noise.view(torch.int32) >> 16).short().view(torch.bfloat16)
+
+        return self._window("uniform", values, draw)
 
     def normal_like(self, values: Tensor) -> Tensor:
         return self._window("normal", values, self.normal)

@@ -34,6 +34,10 @@ def train_network(
         raise UserError(
             "`patches` and `augment` need pictures. If the rows are pictures, give `image_shape`."
         )
+    if scaling.scale.min() != scaling.scale.max() and (recipe.patch or recipe.finetune.augment):
+        raise UserError(
+            "`patches` and `augment` need all pixels scaled alike. Set `scaling` to unit or centered."
+        )
     run = Run("fine-tuning", options.seed, Compute.choose(options.precision, options.device), verbose)
     # Shuffled, so that the first rows are a fair sample however the data was sorted.
     rows = np.random.default_rng(options.seed).permutation(len(values))[: recipe.finetuning_rows]

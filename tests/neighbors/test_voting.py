@@ -69,3 +69,9 @@ def test_keller_labels():
 def test_soft_labels_can_elect_a_class_that_no_neighbour_bears():
     soft = np.array([[0.51, 0, 0.49], [0, 0.51, 0.49]])
     assert fuzzy_vote(one_query([1, 1]), np.array([0, 1]), 2.0, soft) == 2
+
+
+def test_soft_labels_leave_a_class_without_references_at_zero():
+    found = Neighbors(np.array([[1.0, 1.0]]), np.array([[0, 1]]))
+    memberships = fuzzy_memberships(found, np.array([0, 1]), 3, 2.0, np.array([[1, 0], [0.25, 0.75]]))
+    assert memberships.tolist() == [[0.625, 0.375, 0]]

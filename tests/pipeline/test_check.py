@@ -43,6 +43,8 @@ def params_with(monkeypatch):
         ("autoencoders.mnist.top", "digits_3", "digits_3 is trained on digits, not on mnist"),
         ("autoencoders.mnist.top", "mnist", "mnist is not an rbm"),
         ("autoencoders.mnist.reconstruction", 0, "cannot both be 0"),
+        ("autoencoders.cifar10.loss", "cross_entropy", "needs datasets.cifar10.scaling at unit"),
+        ("datasets.cifar10.scaling", "standard", "all pixels scaled alike"),
         ("autoencoders.digits", REMOVE, "needs an entry autoencoders.digits"),
         ("datasets.mnist.table", "../x", "not a safe name"),
         ("datasets.mnist.table", "table4", "table4 is taken"),

@@ -14,7 +14,7 @@ from sae_fknn.rbm.settings import RbmSettings
 from sae_fknn.rbm.stack import Stack, add_layer
 
 SHAPE = (3, 20, 30)
-PATCHES = RbmSettings(hidden=16, epochs=2, patch={"size": 3, "pool": 2, "samples": 20_000})
+PATCHES = RbmSettings(hidden=16, epochs=5, patch={"size": 3, "pool": 2, "samples": 20_000})
 
 
 def moved_dot(run, **changes):
@@ -71,7 +71,7 @@ def test_patch_features_match_a_loop_over_positions(stride, run):
 
 def test_a_patch_model_reconstructs_features_and_says_it_has_no_pictures(digits, run):
     stack, log = add_layer(Stack(), digits[0], (1, 8, 8), PATCHES, run)
-    assert log[-1]["reconstruction_error"] < log[0]["reconstruction_error"]
+    assert log[-1]["reconstruction_error"] < 0.8 * log[0]["reconstruction_error"]
     stack, _ = add_layer(stack, digits[0], (1, 8, 8), RbmSettings(hidden=12, hidden_units="gaussian"), run)
     network, _ = finetune(stack, digits[0], FinetuneSettings(epochs=5, batch_size=50), run)
     assert torch.equal(network.patches.weight, stack.patches.weight)

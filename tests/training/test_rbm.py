@@ -9,7 +9,7 @@ from scipy.integrate import quad
 from sae_fknn.compute import Compute, product
 from sae_fknn.errors import UserError
 from sae_fknn.randomness import Randomness
-from sae_fknn.rbm.machine import Machine
+from sae_fknn.rbm.machine import Machine, sample
 from sae_fknn.rbm.settings import RbmSettings
 from sae_fknn.rbm.training import likelihood_gradients, train_rbm
 
@@ -167,3 +167,11 @@ def test_large_products_match_numpy_in_every_layout(transposed):
     bias = randomness.normal(170)
     expected = left.double().numpy() @ right.double().numpy() + bias.numpy()
     np.testing.assert_allclose(product(left, right, bias), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("chance", [2**-9, 0.3, 1 - 2**-8])
+def test_bfloat16_samples_are_unbiased(chance):
+    mean = torch.full((2_000_000,), chance, dtype=torch.bfloat16)
+    exact = mean[0].item()
+    share = sample(mean, "binary", Randomness(CPU, 0)).double().mean().item()
+    assert share == pytest.approx(exact, abs=4 * (exact * (1 - exact) / len(mean)) ** 0.5)

@@ -45,7 +45,9 @@ def finetune(
     classes = torch.tensor(labels, device=exact.device) if settings.uses_labels else None
     views = Views(inputs, image_shape, stack.patches, settings.augment, run)
     sample = dense_inputs(stack.patches, inputs[start.batches(len(inputs), _SAMPLE_ROWS)[0].cpu()], exact)
-    watched = None if validation is None else dense_inputs(stack.patches, validation, exact)
+    watched = None
+    if validation is not None and settings.reconstruction:
+        watched = dense_inputs(stack.patches, validation, exact)
     learner = Learner(network, sample, settings)
     # Batch statistics and neighbours both need two rows in every batch.
     batch_size = max(settings.batch_size, 3)
@@ -91,7 +93,7 @@ def finetune(
                 f"{run.name} diverged in epoch {epoch} (the loss is no longer finite). "
                 f"Lower learning_rate, now {settings.learning_rate:g}."
             )
-        if watched is not None and settings.reconstruction:
+        if watched is not None:
             current = learner.network()
             error = (current.reconstruct(current.codes_of(watched)) - watched).square().sum(1).mean().item()
             figures["val_reconstruction_error"] = error * (1.0 if stack.patches else error_factor)

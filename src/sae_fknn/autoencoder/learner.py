@@ -49,7 +49,8 @@ class _Layer:
         self.norm: list[Tensor] = []  # running mean, running variance, gain, shift
         if normalized:
             variance, mean = torch.var_mean(forward((dense,), sample), 0, correction=0)
-            self.norm = [mean, variance, torch.ones_like(mean), torch.zeros_like(mean)]
+            # The gain and shift start by undoing the normalisation, so pretraining is kept whole.
+            self.norm = [mean, variance, (variance + _VARIANCE_FLOOR).sqrt(), mean.clone()]
 
     def __call__(self, values: Tensor, randomness: Randomness) -> Tensor:
         values = activate(values, self.input_units)

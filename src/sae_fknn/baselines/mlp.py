@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
+from tqdm import trange
 
 from sae_fknn.baselines.holdout import Predict, fit_and_predict
 from sae_fknn.baselines.settings import MlpSettings
@@ -55,7 +56,7 @@ def _fit(inputs: np.ndarray, labels: np.ndarray, n_classes: int, settings: MlpSe
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimizer, lambda step: min((step + 1) / (_WARM_UP * n_steps), 1 - step / n_steps)
     )
-    for epoch in range(epochs):
+    for epoch in trange(epochs, desc="mlp", unit="epoch", delay=2, mininterval=2):
         for batch in torch.randperm(len(rows), generator=generator).tensor_split(n_batches):
             loss = functional.cross_entropy(
                 logits(rows.index_select(0, batch), settings.dropout), targets[batch]

@@ -3,6 +3,7 @@
 import numpy as np
 from numba import njit
 from scipy.ndimage import correlate1d, gaussian_filter
+from tqdm import tqdm
 
 from sae_fknn.baselines.settings import TangentKnnSettings
 from sae_fknn.data.dataset import Dataset
@@ -18,7 +19,7 @@ _TANGENTS = 7
 # remains of it is mostly float32 rounding.
 _DEPENDENT = 1e-5
 _SIDE_PER_SIGMA = 35  # a blur of 0.8 pixels on a side of 28
-_CHUNK_QUERIES = 10_000
+_CHUNK_QUERIES = 2000
 
 
 class TangentIndex:
@@ -34,12 +35,13 @@ class TangentIndex:
         centre = np.array([[height - 1], [width - 1]]) / 2
         self.grid = (np.indices((height, width)).reshape(2, -1) - centre).astype(np.float32)  # y, x
 
-    def nearest(self, pictures: np.ndarray, k: int, shortlist: int) -> Neighbors:
+    def nearest(self, pictures: np.ndarray, k: int, shortlist: int, *, verbose: bool = False) -> Neighbors:
         """The `k` nearest by tangent distance, among the `shortlist` nearest by Euclidean distance."""
         check_k(k, self.planes.shape[1])
         shortlist = min(max(shortlist, k), self.planes.shape[1])
         chunks = np.array_split(pictures, 1 + len(pictures) // _CHUNK_QUERIES)
-        found = [self._rerank(self._planes(chunk), k, shortlist) for chunk in chunks]
+        steps = tqdm(chunks, "tangent_knn", unit="chunk", delay=2, mininterval=2, disable=not verbose)
+        found = [self._rerank(self._planes(chunk), k, shortlist) for chunk in steps]
         return Neighbors(*map(np.concatenate, zip(*found, strict=True)))
 
     def _rerank(self, queries: np.ndarray, k: int, shortlist: int) -> Neighbors:
@@ -76,7 +78,7 @@ def run(dataset: Dataset, settings: TangentKnnSettings, seed: int) -> Prediction
 
     def classify(references: slice, queries: slice) -> np.ndarray:
         index, labels = TangentIndex(pictures[references], settings.smoothing), dataset.labels[references]
-        found = index.nearest(pictures[queries], settings.k, settings.shortlist)
+        found = index.nearest(pictures[queries], settings.k, settings.shortlist, verbose=True)
         return crisp_vote(found, labels) if settings.p is None else fuzzy_vote(found, labels, settings.p)
 
     val, test = classify(split.fit, split.val), classify(split.train, split.test)

@@ -76,7 +76,7 @@ class Dataset:
     def from_storage(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> "Dataset":
         scaling = Scaling.from_arrays(under_prefix("scaling", arrays))
         split, schema = Split(**meta["split"]), Schema.from_json(meta["schema"])
-        origins = unpack_texts(arrays["origins"]) if "origins" in arrays else []
+        origins = unpack_texts(arrays["origins"])
         return cls(arrays["values"], arrays["labels"], meta["classes"], split, schema, scaling, origins)
 
 

@@ -113,7 +113,7 @@ class RBM(NetworkTransformer):
             inputs = clip_outliers(self._visible(rows))
         else:
             self.scaling_ = Scaling(np.zeros(rows.shape[1]), np.ones(rows.shape[1]))
-            inputs = self._visible(rows)
+            inputs = torch.from_numpy(np.require(rows, np.float32, ["C", "W"]))
         machine, self.history_ = train_rbm(inputs, settings, run)
         self._machine = machine = machine.to(_CPU)
         self.components_ = machine.weight.numpy().T

@@ -30,7 +30,8 @@ def fuzzy_memberships(
         return _sum_by_class(labels[neighbors.indices], weights, n_classes)
     memberships = np.zeros((len(weights), n_classes))
     for weight, rows in zip(weights.T, neighbors.indices.T, strict=True):
-        memberships += weight[:, None] * soft_labels[rows]
+        # A class seen only in the test split has no references, and so may have no column.
+        memberships[:, : soft_labels.shape[1]] += weight[:, None] * soft_labels[rows]
     return memberships
 
 

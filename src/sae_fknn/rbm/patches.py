@@ -34,12 +34,7 @@ class PatchLayer:
     def features(self, images: Tensor, dtype: torch.dtype) -> Tensor:
         """Flattened pictures to standardised pooled responses, computed in `dtype`."""
         device = images.device
-        filters = torch.cat([self.weight.T, self.bias[:, None]], 1).to(device, dtype)  # (hidden, patch + 1)
-        offset, scale = self.offset.to(device), self.scale.to(device)
-        down, across = (
-            _pooling((side - self.size) // self.stride + 1, self.pool) for side in self.image_shape[1:]
-        )
-        pooling = torch.kron(down, across).T.contiguous().to(device, dtype)  # (positions, regions)
+        filters, pooling, offset, scale = self._operands(device, dtype)
         features = images.new_empty((len(images), len(offset)), dtype=dtype)
         step = max(1, _RESPONSES[device.type] // (len(pooling) * len(filters)))
         for chunk, out in zip(images.split(step), features.split(step), strict=True):
@@ -53,6 +48,17 @@ class PatchLayer:
             pooled = product(responses.view(-1, len(pooling)), pooling).view(len(filters), len(chunk), -1)
             out.copy_(pooled.permute(1, 2, 0).flatten(1).float().sqrt_().sub_(offset).div_(scale))
         return features
+
+    def _operands(self, device: torch.device, dtype: torch.dtype) -> tuple[Tensor, ...]:
+        """Made once for each device, so that no batch waits for a copy."""
+        made = vars(self).setdefault("_made", {})
+        if (device, dtype) not in made:
+            filters = torch.cat([self.weight.T, self.bias[:, None]], 1)  # (hidden, patch + 1)
+            positions = [(side - self.size) // self.stride + 1 for side in self.image_shape[1:]]
+            pooling = torch.kron(*(_pooling(n, self.pool) for n in positions)).T  # (positions, regions)
+            products = [tensor.contiguous().to(device, dtype) for tensor in (filters, pooling)]
+            made[device, dtype] = (*products, self.offset.to(device), self.scale.to(device))
+        return made[device, dtype]
 
 
 @torch.no_grad()

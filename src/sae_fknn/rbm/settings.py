@@ -44,7 +44,6 @@ class RbmSettings(Settings):
                 "hidden_units": "rectified",
                 "sparsity": 0.1,
                 "learning_rate": 0.003,
-                "initial_scale": 0.01,
                 "epochs": 4,
             } | values
         return values
