@@ -473,8 +473,8 @@ autoencoders:
     augment: {shift: 0.06, rotation: 0.0, stretch: 0.0, shear: 0.0, crop: 0.15, elastic: 0.0, flip: true, color: 0.2, copies: 0}
 
 knn:
-  digits: {k: 3, p: 2.0, crisp_k: 3, soft_labels: 0, feature_weights: null}
-  mnist: {k: 7, p: 1.25, crisp_k: 3, soft_labels: 0, feature_weights: null}
+  digits: {k: 5, p: 1.5, crisp_k: 1, soft_labels: 0, feature_weights: null}
+  mnist: {k: 7, p: 1.25, crisp_k: 5, soft_labels: 0, feature_weights: null}
   cifar10: {k: 50, p: 1.25, crisp_k: 20, soft_labels: 0, feature_weights: null}
   mnist_unsupervised: {k: 5, p: 1.5, crisp_k: 3, soft_labels: 0, feature_weights: null}
   mnist_supervised: {k: 20, p: 2.0, crisp_k: 20, soft_labels: 0, feature_weights: null}
@@ -484,20 +484,20 @@ knn:
 
 baselines:
   digits:
-    raw_knn: {k: 4}
-    raw_fknn: {k: 4, p: 1.5}
-    pca_fknn: {k: 15, p: 1.1, components: null, whitening: 0.75}
-    pretrained_fknn: {k: 3, p: 2.0}
+    raw_knn: {k: 1}
+    raw_fknn: {k: 3, p: 2.0}
+    pca_fknn: {k: 3, p: 2.0, components: null, whitening: 0.0}
+    pretrained_fknn: {k: 30, p: 1.5}
     perceptron: {epochs: 20, learning_rate: 1.0, step: heaviside, average: true}
     logistic: {l2: 1.0, iterations: 200}
     mlp: {hidden: 300, epochs: 150, batch_size: 128, learning_rate: 0.01, weight_decay: 0.05, dropout: 0.2, precision: auto}
     pca_quadratic: {components: 40, l2: 0.3}
     tangent_knn: {k: 1, p: null, shortlist: 300, smoothing: 0.4}
   mnist:
-    raw_knn: {k: 3}
-    raw_fknn: {k: 3, p: 1.1}
-    pca_fknn: {k: 7, p: 1.25, components: null, whitening: 0.25}
-    pretrained_fknn: {k: 5, p: 1.5}
+    raw_knn: {k: 5}
+    raw_fknn: {k: 7, p: 1.1}
+    pca_fknn: {k: 10, p: 1.25, components: null, whitening: 0.0}
+    pretrained_fknn: {k: 7, p: 1.25}
     perceptron: {epochs: 20, learning_rate: 1.0, step: heaviside, average: true}
     logistic: {l2: 1.0, iterations: 100}
     mlp: {hidden: 800, epochs: 20, batch_size: 256, learning_rate: 0.005, weight_decay: 0.05, dropout: 0.3, precision: auto}
@@ -505,9 +505,9 @@ baselines:
     tangent_knn: {k: 5, p: 1.2, shortlist: 600, smoothing: 0.8}
   cifar10:
     raw_knn: {k: 3}
-    raw_fknn: {k: 20, p: 1.25}
-    pca_fknn: {k: 20, p: 1.25, components: null, whitening: 0.5}
-    pretrained_fknn: {k: 20, p: 1.5}
+    raw_fknn: {k: 15, p: 1.25}
+    pca_fknn: {k: 20, p: 1.25, components: null, whitening: 0.75}
+    pretrained_fknn: {k: 30, p: 1.5}
     perceptron: {epochs: 5, learning_rate: 1.0, step: heaviside, average: true}
     logistic: {l2: 1000.0, iterations: 60}
     mlp: {hidden: 1000, epochs: 20, batch_size: 256, learning_rate: 0.001, weight_decay: 0.5, dropout: 0.3, precision: auto}

@@ -23,7 +23,7 @@ def main(name: str, row: str) -> None:
     if predictions:
         save_predictions(paths.baseline(name, row), predictions)
     else:
-        write_text(paths.baseline(name, row), "")
+        write_text(paths.baseline(name, row), "\n")  # DVC warns of an empty file
 
 
 def _predict(name: str, row: str, values: dict, seed: int) -> Predictions | None:

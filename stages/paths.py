@@ -49,7 +49,7 @@ def input_width(dataset: str, autoencoder: str) -> Path:
 
 
 def baseline(dataset: str, row: str) -> Path:
-    """The file is empty if the row was turned off or does not suit the data."""
+    """The file is one blank line if the row was turned off or does not suit the data."""
     return ARTIFACTS / "baselines" / dataset / f"{row}.safetensors"
 
 

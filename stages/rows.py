@@ -21,7 +21,7 @@ def n_features(dataset: str) -> int:
 def paper_rows(dataset: str) -> dict[str, Predictions]:
     files = {f"sae_{vote}": paths.votes(dataset, dataset, vote) for vote in ("fknn", "knn")}
     files |= {row: paths.baseline(dataset, row) for row in _BASELINES}
-    return {row: load_predictions(path) for row, path in files.items() if path.stat().st_size}
+    return {row: load_predictions(path) for row, path in files.items() if path.stat().st_size > 1}
 
 
 def beyond_autoencoders(params: Mapping[str, Any], dataset: str) -> dict[str, str]:
