@@ -251,6 +251,72 @@ rbms:
     gibbs_steps: 1
     persistent: false
     sparsity: 0.0
+  # Smaller, sparser patches. They do better without augmentation, and worse with it.
+  mnist_fine:
+    input: mnist
+    hidden: 256
+    visible_units: gaussian
+    hidden_units: rectified
+    epochs: 6
+    batch_size: 100
+    learning_rate: 0.003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
+    weight_decay: 0.0002
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.03
+    patch: {size: 5, stride: 1, pool: 4, samples: 200000, contrast_floor: 0.3, whitening_floor: 1.0}
+  mnist_fine_2:
+    input: mnist_fine
+    hidden: 1000
+    visible_units: auto
+    hidden_units: rectified
+    epochs: 1
+    batch_size: 200
+    learning_rate: 0.0003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
+    weight_decay: 0.0002
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.0
+  mnist_fine_3:
+    input: mnist_fine_2
+    hidden: 500
+    visible_units: auto
+    hidden_units: rectified
+    epochs: 1
+    batch_size: 200
+    learning_rate: 0.0003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
+    weight_decay: 0.0002
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.0
+  mnist_fine_4:
+    input: mnist_fine_3
+    hidden: 30
+    visible_units: auto
+    hidden_units: gaussian
+    epochs: 1
+    batch_size: 200
+    learning_rate: 0.0003
+    initial_momentum: 0.5
+    momentum: 0.9
+    momentum_after: 1
+    weight_decay: 0.0002
+    initial_scale: 0.01
+    gibbs_steps: 1
+    persistent: false
+    sparsity: 0.0
   cifar10_patch:
     input: cifar10
     hidden: 512
@@ -397,7 +463,7 @@ autoencoders:
     augment: {shift: 0.05, rotation: 12.0, stretch: 0.15, shear: 0.2, crop: 0.0, elastic: 0.03, flip: false, color: 0.0, copies: 0}
   mnist_supervised:
     dataset: mnist
-    top: mnist_patch_4
+    top: mnist_fine_4
     row: supervised
     pretrained: true
     epochs: 15
@@ -405,26 +471,26 @@ autoencoders:
     learning_rate: 0.005
     weight_decay: 0.3
     loss: auto
-    reconstruction: 0.0
+    reconstruction: 1.0
     neighborhood: 1.0
     neighbors: labels
     temperature: 0.3
     unit_length: true
     batch_norm: true
     dropout: 0.1
-    input_dropout: 0.5
+    input_dropout: 0.7
     augment: null
   mnist_augmented:
     dataset: mnist
     top: mnist_patch_4
     row: augmented
     pretrained: true
-    epochs: 30
+    epochs: 35
     batch_size: 500
     learning_rate: 0.005
     weight_decay: 0.3
     loss: auto
-    reconstruction: 0.0
+    reconstruction: 1.0
     neighborhood: 1.0
     neighbors: labels
     temperature: 0.3
@@ -476,11 +542,11 @@ knn:
   digits: {k: 5, p: 1.5, crisp_k: 1, soft_labels: 0, feature_weights: null}
   mnist: {k: 7, p: 1.25, crisp_k: 5, soft_labels: 0, feature_weights: null}
   cifar10: {k: 50, p: 1.25, crisp_k: 20, soft_labels: 0, feature_weights: null}
-  mnist_unsupervised: {k: 5, p: 1.5, crisp_k: 3, soft_labels: 0, feature_weights: null}
+  mnist_unsupervised: {k: 3, p: 2.0, crisp_k: 3, soft_labels: 0, feature_weights: null}
   mnist_supervised: {k: 20, p: 2.0, crisp_k: 20, soft_labels: 0, feature_weights: null}
   mnist_augmented: {k: 20, p: 2.0, crisp_k: 20, soft_labels: 0, feature_weights: null}
-  cifar10_unsupervised: {k: 30, p: 1.5, crisp_k: 30, soft_labels: 0, feature_weights: null}
-  cifar10_augmented: {k: 50, p: 2.0, crisp_k: 50, soft_labels: 0, feature_weights: null}
+  cifar10_unsupervised: {k: 30, p: 1.5, crisp_k: 15, soft_labels: 0, feature_weights: null}
+  cifar10_augmented: {k: 50, p: 1.5, crisp_k: 50, soft_labels: 0, feature_weights: null}
 
 baselines:
   digits:
