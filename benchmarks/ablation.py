@@ -21,7 +21,7 @@ from stages.wiring import read_params, settings_in
 
 Changes = dict[str, Any]
 COMPUTE = Compute.choose()
-BRIEF = {"epochs": 8, "augment": None}
+BRIEF = {"epochs": 6, "augment": None, "reconstruction": 0}
 RECONSTRUCTION = {"reconstruction": 1, "neighborhood": 0, "unit_length": False, "batch_size": 250}
 WITH_LABELS: dict[str, Changes] = {
     "patch layer and neighbourhood objective": {},
@@ -29,6 +29,7 @@ WITH_LABELS: dict[str, Changes] = {
     "  without batch normalisation": {"batch_norm": False},
     "  without dropout": {"dropout": 0, "input_dropout": 0},
     "  without unit length": {"unit_length": False, "temperature": 16},
+    "  with reconstruction too": {"reconstruction": 1},
 }
 
 
@@ -40,15 +41,18 @@ def main() -> None:
         print(f"\n{dataset}: validation error, %")
         dense = BRIEF | {"top": f"{dataset}_4", "input_dropout": 0.1}
         lines = {what: ("augmented", BRIEF | changes) for what, changes in WITH_LABELS.items()}
+        lines["  with augmentation"] = "augmented", {"epochs": BRIEF["epochs"], "reconstruction": 0}
         lines["patch layer, reconstruction, no labels"] = (
             "unsupervised",
             BRIEF | RECONSTRUCTION | {"epochs": 4},
         )
-        if dataset == "cifar10":
-            lines["  two views in its place, 2 epochs"] = "unsupervised", {"epochs": 2}
+        if dataset == "mnist":
+            lines["  denoising from augmented pictures"] = "unsupervised", {"epochs": 4}
+        else:
+            lines["  two views in its place, 1 epoch"] = "unsupervised", {"epochs": 1}
             lines["  two views without colour"] = (
                 "unsupervised",
-                {"epochs": 2, "augment": crops | {"color": 0}},
+                {"epochs": 1, "augment": crops | {"color": 0}},
             )
         lines["the paper's stack, neighbourhood objective"] = "augmented", dense
         lines["  without pretraining"] = "augmented", dense | {"pretrained": False}

@@ -69,7 +69,7 @@ def interfaces(repeats: int) -> None:
             pixels[split.train], digits[split.train]
         ).predict(pixels[split.test]),
     }
-    report("Estimators", race(estimators, 1))
+    report("Estimators", race(estimators, repeats))
 
 
 def growth(repeats: int) -> None:

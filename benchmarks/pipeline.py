@@ -64,7 +64,7 @@ def _empty_the_commands(path: Path) -> None:
     """Each command only makes its outputs: a few bytes, which differ from run to run except the check's."""
     graph = yaml.safe_load(path.read_bytes())
     inner = {
-        "artifacts/settings": [f"{d}/{r}.json" for d in _datasets(path) for r in _rows(graph)],
+        "artifacts/settings": [f"{d}/{r}.json" for d in _datasets(path) for r in _settings_files(graph)],
         "artifacts/codes/${key}": ["pretrained.safetensors"],
     }
     for name, stage in graph["stages"].items():
@@ -85,5 +85,5 @@ def _datasets(graph_path: Path) -> list[str]:
     return list(yaml.safe_load(graph_path.with_name("params.yaml").read_bytes())["datasets"])
 
 
-def _rows(graph: dict) -> list[str]:
-    return [*graph["stages"]["baseline"]["matrix"]["row"], "pretrained_fknn"]
+def _settings_files(graph: dict) -> list[str]:
+    return [*graph["stages"]["baseline"]["matrix"]["row"], "pretrained_fknn", "links"]

@@ -31,8 +31,8 @@ WIDTHS = [784, 1000, 500, 250, 30]
 # The quickest schedules found that reach the target on the validation rows. Both sides pretrain alike.
 _RBM = {"epochs": 4, "learning_rate": 0.1, "momentum_after": 1, "weight_decay": 0.0002, "initial_scale": 0.01}
 RBMS = [_RBM, _RBM, _RBM, _RBM | {"epochs": 6, "learning_rate": 0.001}]
-OUR_FINETUNING = {"epochs": 9, "batch_size": 125, "learning_rate": 0.007}
-PEER_FINETUNING = {"epochs": 10, "batch_size": 125, "rate": 0.005}
+OUR_FINETUNING = {"epochs": 10, "batch_size": 200, "learning_rate": 0.006}
+PEER_FINETUNING = {"epochs": 14, "batch_size": 125, "rate": 0.004}
 
 
 def rbm_epoch(repeats: int) -> None:

@@ -68,7 +68,7 @@ def test_few_rows_without_mistakes_training_or_decoder(tmp_path):
     )
     page, shown = drawn(report)
     assert shown == CHARTS | {"samples", "filters_sae_fknn"}
-    for remark in ("No test row was misclassified", "it has no decoder", "Nothing was trained"):
+    for remark in ("No test row was misclassified", "it has no decoder", "No training had"):
         assert remark in page
     assert report.exhibits["sae_fknn"].shaped_by == []
 

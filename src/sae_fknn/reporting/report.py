@@ -225,10 +225,12 @@ class Report:
             for title, curve in zip(
                 [*(f"RBM {name}" for name in exhibit.layers), row], exhibit.curves, strict=True
             )
-            if curve
+            if len(curve.get("epoch", ())) > 1
         }
         if not curves:
-            yield "Nothing was trained: every number of epochs is 0."
+            yield "No training had more than one epoch."
             return
         charts.draw_learning(self._file("learning"), curves)
-        yield self._show("learning", "Pretraining of each layer in blue, and fine-tuning in orange.")
+        yield self._show(
+            "learning", "Pretraining in blue and fine-tuning in orange. One epoch makes no curve."
+        )
