@@ -509,15 +509,15 @@ autoencoders:
     learning_rate: 0.003
     weight_decay: 0.05
     loss: auto
-    reconstruction: 0.0
-    neighborhood: 1.0
-    neighbors: views
-    temperature: 0.4
-    unit_length: true
+    reconstruction: 1.0
+    neighborhood: 0.0
+    neighbors: labels
+    temperature: 1.0
+    unit_length: false
     batch_norm: true
     dropout: 0.0
     input_dropout: 0.2
-    augment: {shift: 0.0, rotation: 0.0, stretch: 0.15, shear: 0.0, crop: 0.5, elastic: 0.0, flip: true, color: 0.7, copies: 0}
+    augment: null
   cifar10_augmented:
     dataset: cifar10
     top: cifar10_patch_4

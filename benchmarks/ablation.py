@@ -23,6 +23,11 @@ Changes = dict[str, Any]
 COMPUTE = Compute.choose()
 BRIEF = {"epochs": 6, "augment": None, "reconstruction": 0}
 RECONSTRUCTION = {"reconstruction": 1, "neighborhood": 0, "unit_length": False, "batch_size": 250}
+CROPS = {"stretch": 0.15, "crop": 0.5, "flip": True, "color": 0.7}
+VIEWS = {
+    "epochs": 1, "reconstruction": 0, "neighborhood": 1, "neighbors": "views",
+    "temperature": 0.4, "unit_length": True, "augment": CROPS,
+}  # fmt: skip
 WITH_LABELS: dict[str, Changes] = {
     "patch layer and neighbourhood objective": {},
     "  without pretraining of the dense layers": {"pretrained": False},
@@ -36,7 +41,6 @@ WITH_LABELS: dict[str, Changes] = {
 def main() -> None:
     params = read_params()
     warps = params["autoencoders"]["mnist_augmented"]["augment"]
-    crops = params["autoencoders"]["cifar10_unsupervised"]["augment"]
     for dataset in ("mnist", "cifar10"):
         print(f"\n{dataset}: validation error, %")
         dense = BRIEF | {"top": f"{dataset}_4", "input_dropout": 0.1}
@@ -49,10 +53,10 @@ def main() -> None:
         if dataset == "mnist":
             lines["  denoising from augmented pictures"] = "unsupervised", {"epochs": 4}
         else:
-            lines["  two views in its place, 1 epoch"] = "unsupervised", {"epochs": 1}
+            lines["  two views in its place, 1 epoch"] = "unsupervised", VIEWS
             lines["  two views without colour"] = (
                 "unsupervised",
-                {"epochs": 1, "augment": crops | {"color": 0}},
+                VIEWS | {"augment": CROPS | {"color": 0}},
             )
         lines["the paper's stack, neighbourhood objective"] = "augmented", dense
         lines["  without pretraining"] = "augmented", dense | {"pretrained": False}
