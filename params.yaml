@@ -545,7 +545,7 @@ knn:
   mnist_unsupervised: {k: 3, p: 2.0, crisp_k: 3, soft_labels: 0, feature_weights: null}
   mnist_supervised: {k: 5, p: 2.0, crisp_k: 5, soft_labels: 0, feature_weights: null}
   mnist_augmented: {k: 20, p: 1.5, crisp_k: 20, soft_labels: 0, feature_weights: null}
-  cifar10_unsupervised: {k: 30, p: 1.5, crisp_k: 15, soft_labels: 0, feature_weights: null}
+  cifar10_unsupervised: {k: 50, p: 1.25, crisp_k: 15, soft_labels: 0, feature_weights: null}
   cifar10_augmented: {k: 50, p: 1.5, crisp_k: 50, soft_labels: 0, feature_weights: null}
 
 baselines:
