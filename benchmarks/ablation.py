@@ -22,7 +22,6 @@ from stages.wiring import read_params, settings_in
 Changes = dict[str, Any]
 COMPUTE = Compute.choose()
 BRIEF = {"epochs": 6, "augment": None, "reconstruction": 0}
-RECONSTRUCTION = {"reconstruction": 1, "neighborhood": 0, "unit_length": False, "batch_size": 250}
 CROPS = {"stretch": 0.15, "crop": 0.5, "flip": True, "color": 0.7}
 VIEWS = {
     "epochs": 1, "reconstruction": 0, "neighborhood": 1, "neighbors": "views",
@@ -46,10 +45,7 @@ def main() -> None:
         dense = BRIEF | {"top": f"{dataset}_4", "input_dropout": 0.1}
         lines = {what: ("augmented", BRIEF | changes) for what, changes in WITH_LABELS.items()}
         lines["  with augmentation"] = "augmented", {"epochs": BRIEF["epochs"], "reconstruction": 0}
-        lines["patch layer, reconstruction, no labels"] = (
-            "unsupervised",
-            BRIEF | RECONSTRUCTION | {"epochs": 4},
-        )
+        lines["patch layer, reconstruction, no labels"] = "unsupervised", {"epochs": 4, "augment": None}
         if dataset == "mnist":
             lines["  denoising from augmented pictures"] = "unsupervised", {"epochs": 4}
         else:
