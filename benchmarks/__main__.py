@@ -9,7 +9,7 @@ from benchmarks.interfaces import growth, interfaces
 from benchmarks.pipeline import pipeline
 from benchmarks.search import claim_d, search
 from benchmarks.training import autoencoder, perceptron_epoch, rbm_epoch
-from sae_fknn.compute import Compute
+from sae_fknn.network.compute import Compute
 
 BENCHMARKS = {
     benchmark.__name__: benchmark

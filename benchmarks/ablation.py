@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import torch
 
-from sae_fknn.autoencoder.finetuning import finetune
-from sae_fknn.autoencoder.settings import FinetuneSettings
-from sae_fknn.compute import Compute
-from sae_fknn.epochs import Run
 from sae_fknn.neighbors.search import nearest
 from sae_fknn.neighbors.voting import fuzzy_vote
-from sae_fknn.rbm.stack import Stack, in_chunks
+from sae_fknn.network.compute import Compute
+from sae_fknn.network.epochs import Run
+from sae_fknn.network.finetuning import finetune
+from sae_fknn.network.pretraining import Stack, in_chunks
+from sae_fknn.spec.finetune import FinetuneSettings
 from stages.training import Base, load_base
 from stages.wiring import read_params, settings_in
 

@@ -14,10 +14,10 @@ from sklearn import datasets
 from sae_fknn.data.dataset import Dataset, Schema
 from sae_fknn.data.prepare import dataset_from_samples
 from sae_fknn.data.readers.samples import Samples
-from sae_fknn.data.settings import DataSettings
-from sae_fknn.fitting import fit_model, raw_knn
-from sae_fknn.options import TrainingOptions, VoteOptions
-from sae_fknn.predictions import Predictions
+from sae_fknn.model.fitting import fit_model, raw_knn
+from sae_fknn.spec.data import DataSettings
+from sae_fknn.spec.options import TrainingOptions, VoteOptions
+from study.predictions import Predictions
 
 Labelled = tuple[np.ndarray, np.ndarray]
 

@@ -16,7 +16,7 @@ from benchmarks.inputs import mnist
 from benchmarks.timing import race, report
 from sae_fknn import FuzzyKNNClassifier, StackedAutoencoder, TangentKNNClassifier
 from sae_fknn.data.readers.read import read_labelled
-from sae_fknn.data.settings import ReadOptions
+from sae_fknn.spec.data import ReadOptions
 from stages import paths
 
 

@@ -11,9 +11,9 @@ from sklearn.neighbors import NearestNeighbors
 from benchmarks.inputs import mnist, mnist_codes
 from benchmarks.timing import race, report, require
 from sae_fknn import FuzzyKNNClassifier
-from sae_fknn.autoencoder.network import Network
 from sae_fknn.data.dataset import Dataset
 from sae_fknn.neighbors.search import nearest
+from sae_fknn.network.network import Network
 from sae_fknn.storage import load_bundle
 from stages import paths
 

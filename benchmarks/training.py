@@ -19,12 +19,12 @@ from benchmarks import plain_autoencoder
 from benchmarks.inputs import mnist
 from benchmarks.timing import race, report, require
 from sae_fknn import RBM, Perceptron
-from sae_fknn.autoencoder.finetuning import finetune
-from sae_fknn.autoencoder.settings import FinetuneSettings
-from sae_fknn.compute import Compute
-from sae_fknn.epochs import Run
-from sae_fknn.rbm.settings import RbmSettings
-from sae_fknn.rbm.stack import Stack, add_layer
+from sae_fknn.network.compute import Compute
+from sae_fknn.network.epochs import Run
+from sae_fknn.network.finetuning import finetune
+from sae_fknn.network.pretraining import Stack, add_layer
+from sae_fknn.spec.finetune import FinetuneSettings
+from sae_fknn.spec.layers import RbmSettings
 
 TARGET_ERROR = 3.00
 WIDTHS = [784, 1000, 500, 250, 30]

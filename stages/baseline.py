@@ -4,14 +4,14 @@ import json
 from dataclasses import replace
 from importlib import import_module
 
-from sae_fknn.baselines.settings import BASELINE_SETTINGS
 from sae_fknn.data.dataset import load_dataset
 from sae_fknn.errors import UserError
-from sae_fknn.neighbors.evaluation import fuzzy_predictions
-from sae_fknn.predictions import Predictions, save_predictions
 from stages import paths
 from stages.encoded import load_encoded
 from stages.wiring import run_stage, write_text
+from study.baselines.settings import BASELINE_SETTINGS
+from study.predictions import Predictions, save_predictions
+from study.split_votes import fuzzy_predictions
 
 
 def main(name: str, row: str) -> None:
@@ -35,7 +35,7 @@ def _predict(name: str, row: str, values: dict, seed: int) -> Predictions | None
     shape = dataset.schema.image_shape
     if row == "tangent_knn" and not (shape and shape[0] == 1):
         return None
-    return import_module(f"sae_fknn.baselines.{row}").run(dataset, BASELINE_SETTINGS[row](**values), seed)
+    return import_module(f"study.baselines.{row}").run(dataset, BASELINE_SETTINGS[row](**values), seed)
 
 
 if __name__ == "__main__":

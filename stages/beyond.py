@@ -1,10 +1,10 @@
 """Write the rows of every autoencoder but the paper's."""
 
-from sae_fknn.predictions import load_predictions
-from sae_fknn.scores import compare, metrics_row
 from stages import paths
 from stages.rows import beyond_rows, n_features, print_comparison
 from stages.wiring import read_params, run_stage, write_json
+from study.comparison import compare, metrics_row
+from study.predictions import load_predictions
 
 
 def main() -> None:

@@ -7,16 +7,16 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import Field
 
-from sae_fknn.autoencoder.settings import FinetuneSettings
-from sae_fknn.baselines.settings import BASELINE_SETTINGS
-from sae_fknn.data.settings import DataSettings
 from sae_fknn.errors import UserError
-from sae_fknn.neighbors.settings import KnnSettings
-from sae_fknn.rbm.settings import RbmSettings
-from sae_fknn.validation import Settings
+from sae_fknn.spec.base import Settings
+from sae_fknn.spec.data import DataSettings
+from sae_fknn.spec.finetune import FinetuneSettings
+from sae_fknn.spec.layers import RbmSettings
+from sae_fknn.spec.vote import KnnSettings
 from stages import paths
 from stages.layers import layers_of
 from stages.wiring import LINKS, read_params, row_of, run_stage, settings_in, write_json, write_text
+from study.baselines.settings import BASELINE_SETTINGS
 
 Section = dict[Any, dict[str, Any] | None]
 _SEEDED_BASELINES = ("perceptron", "mlp")

@@ -2,15 +2,15 @@
 
 from dataclasses import replace
 
-from sae_fknn.data.settings import DataSettings, ReadOptions
-from sae_fknn.model import Model, save_model
-from sae_fknn.neighbors.evaluation import vote_split
-from sae_fknn.neighbors.settings import KnnSettings
-from sae_fknn.predictions import save_predictions
+from sae_fknn.model.file import Model, save_model
+from sae_fknn.spec.data import DataSettings, ReadOptions
+from sae_fknn.spec.vote import KnnSettings
 from sae_fknn.storage import load_bundle
 from stages import paths
 from stages.encoded import load_encoded
 from stages.wiring import read_params, run_stage, settings_in, write_json
+from study.predictions import save_predictions
+from study.split_votes import vote_split
 
 
 def main(name: str, dataset_name: str) -> None:

@@ -1,11 +1,11 @@
 """Write the confusion counts, and validation error against k and p, for `dvc plots`."""
 
-from sae_fknn.neighbors.settings import KnnSettings
-from sae_fknn.predictions import load_predictions
-from sae_fknn.reporting.plot_data import confusion_rows, vote_rows
+from sae_fknn.spec.vote import KnnSettings
 from stages import paths
 from stages.encoded import load_encoded
 from stages.wiring import read_params, run_stage, settings_in, write_csv
+from study.predictions import load_predictions
+from study.reporting.plot_data import confusion_rows, vote_rows
 
 
 def main(name: str) -> None:

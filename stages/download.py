@@ -1,8 +1,8 @@
 """Fetch what data/<name>/manifest.yaml lists. Data that lies in data/<name> needs nothing."""
 
-from sae_fknn.data.download import download
 from stages import paths
 from stages.wiring import run_stage, write_text
+from study.downloads.download import download
 
 
 def main(name: str) -> None:

@@ -5,15 +5,15 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from sae_fknn.autoencoder.network import Network, unroll
 from sae_fknn.data.dataset import Dataset
-from sae_fknn.neighbors.evaluation import search_split
-from sae_fknn.rbm.stack import chunks_of
+from sae_fknn.network.network import Network, unroll
+from sae_fknn.network.pretraining import chunks_of
 from sae_fknn.storage import load_bundle
 from stages import paths
 from stages.encoded import save_encoded
 from stages.training import load_base
 from stages.wiring import read_params, run_stage
+from study.split_votes import search_split
 
 _STORED_NEIGHBORS = 50
 

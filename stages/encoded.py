@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from sae_fknn.data.dataset import Dataset
-from sae_fknn.neighbors.evaluation import SplitNeighbors
 from sae_fknn.storage import load_bundle, save_bundle, under_prefix, with_prefix
+from study.split_votes import SplitNeighbors
 
 
 class Encoded(NamedTuple):

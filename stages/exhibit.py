@@ -6,18 +6,18 @@ A stage cannot depend on a list of files, so these meet in one folder for each d
 import json
 from pathlib import Path
 
-from sae_fknn.autoencoder.network import Network
-from sae_fknn.autoencoder.settings import FinetuneSettings
 from sae_fknn.data.dataset import load_dataset
-from sae_fknn.neighbors.settings import KnnSettings
-from sae_fknn.predictions import load_predictions
-from sae_fknn.reporting.exhibit import Curve, save_exhibit
-from sae_fknn.reporting.selection import select_exhibit
+from sae_fknn.network.network import Network
+from sae_fknn.spec.finetune import FinetuneSettings
+from sae_fknn.spec.vote import KnnSettings
 from sae_fknn.storage import load_bundle
 from stages import paths, report_files
 from stages.encoded import load_encoded
 from stages.layers import layers_of
 from stages.wiring import read_params, run_stage, settings_in
+from study.predictions import load_predictions
+from study.reporting.exhibit import Curve, save_exhibit
+from study.reporting.selection import select_exhibit
 
 
 def main(name: str, dataset: str) -> None:

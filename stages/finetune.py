@@ -2,8 +2,8 @@
 
 import torch
 
-from sae_fknn.autoencoder.finetuning import finetune
-from sae_fknn.autoencoder.settings import FinetuneSettings
+from sae_fknn.network.finetuning import finetune
+from sae_fknn.spec.finetune import FinetuneSettings
 from sae_fknn.storage import save_bundle
 from stages import paths
 from stages.training import load_base, resumable_run, save_curve

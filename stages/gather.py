@@ -10,11 +10,11 @@ from typing import Any
 import yaml
 
 from sae_fknn.errors import UserError
-from sae_fknn.reporting.experiments import pool, summary_rows, summary_text
-from sae_fknn.reporting.sweep_chart import draw_sweep
 from stages import report_files
 from stages.trials import trials_of
 from stages.wiring import run_stage, write_csv
+from study.reporting.experiments import pool, summary_rows, summary_text
+from study.reporting.sweep_chart import draw_sweep
 
 
 def main(*arguments: str) -> None:

@@ -2,7 +2,7 @@
 
 from sae_fknn.data.dataset import save_dataset
 from sae_fknn.data.prepare import prepare_dataset
-from sae_fknn.data.settings import DataSettings
+from sae_fknn.spec.data import DataSettings
 from stages import paths
 from stages.wiring import read_params, run_stage, settings_in
 

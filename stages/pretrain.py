@@ -1,7 +1,7 @@
 """Train one RBM on top of the stack that its `input` names."""
 
-from sae_fknn.rbm.settings import RbmSettings
-from sae_fknn.rbm.stack import add_layer
+from sae_fknn.network.pretraining import add_layer
+from sae_fknn.spec.layers import RbmSettings
 from stages import paths
 from stages.training import load_base, resumable_run, save_curve, save_stack
 from stages.wiring import read_params, run_stage, settings_in

@@ -2,11 +2,11 @@
 
 import json
 
-from sae_fknn.reporting.exhibit import load_exhibit
-from sae_fknn.reporting.report import Report
 from stages import paths, report_files
 from stages.rows import beyond_autoencoders, beyond_rows, paper_rows
 from stages.wiring import run_stage, write_text
+from study.reporting.exhibit import load_exhibit
+from study.reporting.report import Report
 
 
 def main(name: str) -> None:

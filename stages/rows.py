@@ -4,9 +4,9 @@ import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from sae_fknn.predictions import Predictions, load_predictions
 from stages import paths
 from stages.wiring import row_of
+from study.predictions import Predictions, load_predictions
 
 _BASELINES = (
     "pretrained_fknn", "pca_fknn", "raw_fknn", "raw_knn",

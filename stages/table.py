@@ -1,9 +1,9 @@
 """Write a data set's table: metrics for DVC, and a CSV file with intervals and tests."""
 
-from sae_fknn.scores import compare, metrics_row
 from stages import paths
 from stages.rows import n_features, paper_rows, print_comparison
 from stages.wiring import run_stage, write_csv, write_json
+from study.comparison import compare, metrics_row
 
 
 def main(name: str, table: str) -> None:

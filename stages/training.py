@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import torch
 
-from sae_fknn.compute import Compute
 from sae_fknn.data.dataset import Dataset, load_dataset
-from sae_fknn.epochs import Log, Run
 from sae_fknn.errors import UserError
-from sae_fknn.rbm.stack import Stack
+from sae_fknn.network.compute import Compute
+from sae_fknn.network.epochs import Log, Run
+from sae_fknn.network.pretraining import Stack
 from sae_fknn.storage import load_bundle, save_bundle
 from stages import paths
 from stages.wiring import write_csv

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from sae_fknn.reporting.experiments import Trial, flattened, spelled
 from stages import paths
 from stages.layers import layers_of
 from stages.rows import beyond_autoencoders
+from study.reporting.experiments import Trial, flattened, spelled
 
 LockReader = Callable[[str], Mapping[str, Any]]  # a revision's dvc.lock
 

@@ -4,8 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from sae_fknn.predictions import Predictions
-from sae_fknn.scores import compare, mcnemar_p, metrics_row, wilson_interval
+from study.comparison import compare, mcnemar_p, metrics_row, wilson_interval
+from study.predictions import Predictions
 
 counts = st.integers(0, 3000)
 

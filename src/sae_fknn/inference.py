@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sae_fknn.autoencoder.network import Network
-from sae_fknn.model import Model
-from sae_fknn.neighbors.evaluation import soft_labels_of
+from sae_fknn.model.file import Model
 from sae_fknn.neighbors.table import Neighbors
 from sae_fknn.neighbors.voting import fuzzy_memberships, winners
+from sae_fknn.network.network import Network
+from study.split_votes import soft_labels_of
 
 # One row encoded twice differs by float32 rounding, relative to the codes' size.
 _SAME_CODE = 1e-5

@@ -7,10 +7,10 @@ import torch
 from sklearn.datasets import load_digits, load_iris
 from sklearn.decomposition import PCA
 
-from sae_fknn.baselines.settings import BASELINE_SETTINGS
 from sae_fknn.data.dataset import Dataset, Schema, Split
 from sae_fknn.data.scaling import fit_scaling
 from sae_fknn.errors import UserError
+from study.baselines.settings import BASELINE_SETTINGS
 
 ROWS = [row for row in BASELINE_SETTINGS if row != "pretrained_fknn"]
 TABLE_ROWS = [row for row in ROWS if row != "tangent_knn"]
@@ -29,7 +29,7 @@ IRIS = make_dataset(*load_iris(return_X_y=True), Split(90, 30, 30))
 
 
 def run(row, dataset, **values):
-    return import_module(f"sae_fknn.baselines.{row}").run(dataset, BASELINE_SETTINGS[row](**values), 0)
+    return import_module(f"study.baselines.{row}").run(dataset, BASELINE_SETTINGS[row](**values), 0)
 
 
 @pytest.mark.parametrize(

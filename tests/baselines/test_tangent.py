@@ -3,7 +3,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 from sklearn.datasets import load_digits
 
-from sae_fknn.baselines.tangent_knn import TangentIndex
+from sae_fknn.neighbors.tangent import TangentIndex
 
 DIGITS = load_digits().images
 

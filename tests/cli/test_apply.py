@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from sae_fknn.inference import encode
-from sae_fknn.model import load_model, save_model
+from sae_fknn.model.file import load_model, save_model
 
 
 def memberships(result):

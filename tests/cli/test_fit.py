@@ -11,8 +11,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from sae_fknn.data.prepare import prepare_dataset
-from sae_fknn.data.settings import DataSettings
-from sae_fknn.model import load_model
+from sae_fknn.model.file import load_model
+from sae_fknn.spec.data import DataSettings
 
 
 def held_out_error(result):
@@ -126,13 +126,13 @@ def test_an_interrupt_is_quiet(fit, blobs, monkeypatch):
         raise KeyboardInterrupt
 
     blobs("data.csv")
-    monkeypatch.setattr("sae_fknn.training.finetune", interrupt)
+    monkeypatch.setattr("sae_fknn.model.training.finetune", interrupt)
     assert fit("data.csv") == (130, "", "")
     assert not Path("model").exists()
 
 
 def test_a_large_test_split_is_sampled(cli, blobs, monkeypatch):
     blobs("data.csv")
-    monkeypatch.setattr("sae_fknn.fitting._MOST_TEST_ROWS", 5)
+    monkeypatch.setattr("sae_fknn.model.fitting._MOST_TEST_ROWS", 5)
     result = cli("fit", "data.csv", "--out", "model", "--epochs", 5)
     assert "0 of 5 rows" in result.out and "5 of the 12 test rows" in result.err

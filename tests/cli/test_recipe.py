@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sae_fknn.options import TrainingOptions
-from sae_fknn.recipe import choose_recipe
+from sae_fknn.spec.defaults import choose_recipe
+from sae_fknn.spec.options import TrainingOptions
 
 
 @pytest.mark.parametrize("neighborhood", [0, 1])

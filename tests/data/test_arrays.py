@@ -11,8 +11,8 @@ from hypothesis.extra.numpy import array_shapes, arrays
 
 from sae_fknn.data.dataset import Schema
 from sae_fknn.data.readers.read import read_for_model, read_labelled
-from sae_fknn.data.settings import ReadOptions
 from sae_fknn.errors import UserError
+from sae_fknn.spec.data import ReadOptions
 
 AUTOMATIC = ReadOptions()
 PICTURES = np.arange(24, dtype=np.uint8).reshape(4, 2, 3)
@@ -132,7 +132,7 @@ def test_files_that_are_not_data(tmp_path, name, message):
 
 def test_heavy_libraries_are_imported_only_when_needed():
     script = """
-import sys, sae_fknn.data.settings
+import sys, sae_fknn.spec.data
 assert "numpy" not in sys.modules
 import sae_fknn.data.prepare
 assert not {"pandas", "PIL", "sklearn", "torch", "requests"} & set(sys.modules)

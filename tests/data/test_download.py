@@ -11,10 +11,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from sae_fknn.data import fetch
-from sae_fknn.data.download import download
-from sae_fknn.data.manifest import read_manifest
 from sae_fknn.errors import UserError
+from study.downloads import fetch
+from study.downloads.download import download
+from study.downloads.manifest import read_manifest
 
 CONTENT = random.Random(0).randbytes(300_000)
 ARCHIVE = gzip.compress(CONTENT)

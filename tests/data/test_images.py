@@ -7,8 +7,8 @@ from PIL import ExifTags, Image
 
 from sae_fknn.data.dataset import Schema
 from sae_fknn.data.readers.read import read_for_model, read_labelled
-from sae_fknn.data.settings import ReadOptions
 from sae_fknn.errors import UserError
+from sae_fknn.spec.data import ReadOptions
 
 AUTOMATIC = ReadOptions()
 

@@ -10,8 +10,8 @@ from sae_fknn.data.dataset import Schema, Split, load_dataset, save_dataset
 from sae_fknn.data.labels import label_positions
 from sae_fknn.data.prepare import dataset_from_samples, prepare_dataset
 from sae_fknn.data.readers.samples import Samples
-from sae_fknn.data.settings import DataSettings
 from sae_fknn.errors import UserError
+from sae_fknn.spec.data import DataSettings
 
 
 def numbered(labels):

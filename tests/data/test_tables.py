@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from sae_fknn.data.readers import table_cells
 from sae_fknn.data.readers.read import read_for_model, read_labelled
-from sae_fknn.data.settings import ReadOptions
 from sae_fknn.errors import UserError
+from sae_fknn.spec.data import ReadOptions
 
 HEADER = "length,width,kind\n"
 BODY = "5.5,3.25,oak\n4.5,-1,oak\n6,2.5,elm\n1200.5,0.5,elm\n"

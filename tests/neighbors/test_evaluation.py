@@ -8,9 +8,9 @@ from sklearn.neighbors import KNeighborsClassifier
 from sae_fknn import FuzzyKNNClassifier
 from sae_fknn.data.dataset import Split
 from sae_fknn.errors import UserError
-from sae_fknn.neighbors.evaluation import SplitNeighbors, search_split, validation_curve, vote_split
-from sae_fknn.neighbors.settings import KnnSettings
-from sae_fknn.predictions import Predictions, load_predictions, save_predictions
+from sae_fknn.spec.vote import KnnSettings
+from study.predictions import Predictions, load_predictions, save_predictions
+from study.split_votes import SplitNeighbors, search_split, validation_curve, vote_split
 
 SPLIT = Split(120, 40, 50)
 POINTS = np.random.default_rng(0).normal(size=(210, 3))
@@ -61,10 +61,10 @@ def test_k_above_the_row_count_names_the_setting_and_both_numbers(name):
 def test_voting_on_a_stored_table_loads_nothing_heavy():
     script = """
 import sys
-import sae_fknn.baselines.settings
+import study.baselines.settings
 assert "numpy" not in sys.modules
 import numpy as np
-from sae_fknn.neighbors.evaluation import *
+from study.split_votes import *
 found = Neighbors(np.ones((1, 5)), np.arange(5)[None])
 vote_split(np.eye(7), np.arange(7), Split(5, 1, 1), KnnSettings(), SplitNeighbors(found, found))
 assert not {"numba", "scipy", "sklearn", "torch"} & set(sys.modules)

@@ -64,7 +64,7 @@ def test_a_mistake_gets_one_line_that_names_it(key, value, message, params_with)
 
 
 def test_a_rate_that_yaml_reads_as_text_is_a_number(params_with):
-    from sae_fknn.rbm.settings import RbmSettings
+    from sae_fknn.spec.layers import RbmSettings
     from stages.wiring import settings_in
 
     params = params_with("rbms.mnist_1.learning_rate", "1e-05")

@@ -29,7 +29,7 @@ def test_a_stage_lists_just_what_it_imports(name):
 @pytest.mark.parametrize("row", ROWS)
 def test_a_baseline_lists_what_it_imports_and_no_other_row(row):
     listed = listed_code("baseline", row)
-    assert listed >= imported_files("stages.baseline", f"sae_fknn.baselines.{row}")
+    assert listed >= imported_files("stages.baseline", f"study.baselines.{row}")
     assert [other for other in ROWS if f"src/sae_fknn/baselines/{other}.py" in listed] == [row]
 
 

@@ -3,16 +3,16 @@
 import numpy as np
 import torch
 
-from sae_fknn.autoencoder.network import Dense, Network
-from sae_fknn.autoencoder.settings import FinetuneSettings
 from sae_fknn.data.dataset import Dataset, Schema, Split
 from sae_fknn.data.scaling import fit_scaling
-from sae_fknn.neighbors.evaluation import search_split, vote_split
-from sae_fknn.neighbors.settings import KnnSettings
-from sae_fknn.predictions import Predictions
-from sae_fknn.reporting.plot_data import vote_rows
-from sae_fknn.reporting.report import Report
-from sae_fknn.reporting.selection import select_exhibit
+from sae_fknn.network.network import Dense, Network
+from sae_fknn.spec.finetune import FinetuneSettings
+from sae_fknn.spec.vote import KnnSettings
+from study.predictions import Predictions
+from study.reporting.plot_data import vote_rows
+from study.reporting.report import Report
+from study.reporting.selection import select_exhibit
+from study.split_votes import search_split, vote_split
 
 AWKWARD_NAMES = ["a|b", "$x$", "$\\frac{$", "<b>", "=1+1", "고양이", "_under", "a name that is far too long"]
 

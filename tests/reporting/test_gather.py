@@ -4,10 +4,10 @@ import pytest
 import yaml
 
 from sae_fknn.errors import UserError
-from sae_fknn.reporting.experiments import Trial, pool, summary_rows, summary_text
-from sae_fknn.reporting.sweep_chart import draw_sweep
 from stages import gather
 from stages.trials import trials_of
+from study.reporting.experiments import Trial, pool, summary_rows, summary_text
+from study.reporting.sweep_chart import draw_sweep
 
 STAGES = {
     "prepare@d": "datasets.d", "pretrain@d_1": "rbms.d_1", "finetune@d": "autoencoders.d",

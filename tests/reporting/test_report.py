@@ -7,12 +7,12 @@ import pytest
 from markdown_it import MarkdownIt
 from PIL import Image
 
-from sae_fknn.reporting import markdown
-from sae_fknn.reporting.canvas import drawable_names
-from sae_fknn.reporting.code_map import plane_of
-from sae_fknn.reporting.exhibit import load_exhibit, save_exhibit
-from sae_fknn.reporting.plot_data import confusion_rows
-from sae_fknn.reporting.tables import measured_lines, results_table
+from study.reporting import markdown
+from study.reporting.canvas import drawable_names
+from study.reporting.code_map import plane_of
+from study.reporting.exhibit import load_exhibit, save_exhibit
+from study.reporting.plot_data import confusion_rows
+from study.reporting.tables import measured_lines, results_table
 from tests.reporting.studies import AWKWARD_NAMES, study, with_errors
 
 # matplotlib only warns of a missing letter or a collapsed layout.

@@ -1,6 +1,6 @@
 import pytest
 
-from sae_fknn.reporting.verdicts import CLAIMS, claims_table, outcomes, verdict, voting_table
+from study.reporting.verdicts import CLAIMS, claims_table, outcomes, verdict, voting_table
 from tests.reporting.studies import with_errors
 
 (A, B), (C,) = CLAIMS["mnist"], CLAIMS["cifar10"]

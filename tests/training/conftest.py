@@ -2,10 +2,10 @@ import pytest
 import torch
 from sklearn.datasets import load_digits
 
-from sae_fknn.compute import Compute
-from sae_fknn.epochs import Run
-from sae_fknn.rbm.settings import RbmSettings
-from sae_fknn.rbm.stack import Stack, add_layer
+from sae_fknn.network.compute import Compute
+from sae_fknn.network.epochs import Run
+from sae_fknn.network.pretraining import Stack, add_layer
+from sae_fknn.spec.layers import RbmSettings
 
 
 @pytest.fixture(scope="session")

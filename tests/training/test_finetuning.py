@@ -7,19 +7,19 @@ from scipy.special import expit
 from sklearn.neighbors import KNeighborsClassifier
 from torch.utils._python_dispatch import TorchDispatchMode
 
-from sae_fknn import epochs
-from sae_fknn.autoencoder.finetuning import finetune
-from sae_fknn.autoencoder.learner import Learner
-from sae_fknn.autoencoder.network import Network, forward, unroll
-from sae_fknn.autoencoder.objectives import neighborhood_loss
-from sae_fknn.autoencoder.optimizer import ScheduledAdamW
-from sae_fknn.autoencoder.settings import FinetuneSettings
-from sae_fknn.compute import Compute
 from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
-from sae_fknn.rbm.settings import RbmSettings
-from sae_fknn.rbm.stack import Stack, add_layer
-from sae_fknn.rbm.training import train_rbm
+from sae_fknn.network import epochs
+from sae_fknn.network.compute import Compute
+from sae_fknn.network.contrastive import train_rbm
+from sae_fknn.network.finetuning import finetune
+from sae_fknn.network.learner import Learner
+from sae_fknn.network.network import Network, forward, unroll
+from sae_fknn.network.objectives.neighborhood import neighborhood_loss
+from sae_fknn.network.optimizer import ScheduledAdamW
+from sae_fknn.network.pretraining import Stack, add_layer
+from sae_fknn.spec.finetune import FinetuneSettings
+from sae_fknn.spec.layers import RbmSettings
 
 SHAPE = (1, 8, 8)
 UNSCALED = Scaling(np.zeros(64), np.ones(64))

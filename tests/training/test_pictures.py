@@ -3,15 +3,15 @@ import pytest
 import torch
 from scipy.ndimage import center_of_mass
 
-from sae_fknn.autoencoder.augment import augment
-from sae_fknn.autoencoder.finetuning import finetune
-from sae_fknn.autoencoder.settings import AugmentSettings, FinetuneSettings
-from sae_fknn.autoencoder.views import Views
 from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
-from sae_fknn.rbm.patches import PatchLayer
-from sae_fknn.rbm.settings import RbmSettings
-from sae_fknn.rbm.stack import Stack, add_layer
+from sae_fknn.network.augment import augment
+from sae_fknn.network.finetuning import finetune
+from sae_fknn.network.layers.patch import PatchLayer
+from sae_fknn.network.pretraining import Stack, add_layer
+from sae_fknn.network.views import Views
+from sae_fknn.spec.finetune import AugmentSettings, FinetuneSettings
+from sae_fknn.spec.layers import RbmSettings
 
 SHAPE = (3, 20, 30)
 PATCHES = RbmSettings(hidden=16, epochs=5, patch={"size": 3, "pool": 2, "samples": 20_000})

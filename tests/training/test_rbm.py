@@ -6,12 +6,12 @@ import pytest
 import torch
 from scipy.integrate import quad
 
-from sae_fknn.compute import Compute, product
 from sae_fknn.errors import UserError
-from sae_fknn.randomness import Randomness
-from sae_fknn.rbm.machine import Machine, sample
-from sae_fknn.rbm.settings import RbmSettings
-from sae_fknn.rbm.training import likelihood_gradients, train_rbm
+from sae_fknn.network.compute import Compute, product
+from sae_fknn.network.contrastive import likelihood_gradients, train_rbm
+from sae_fknn.network.machine import Machine, sample
+from sae_fknn.network.randomness import Randomness
+from sae_fknn.spec.layers import RbmSettings
 
 CPU = torch.device("cpu")
 

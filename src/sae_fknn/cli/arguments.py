@@ -5,10 +5,10 @@ import re
 from pathlib import Path
 from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
 
-from sae_fknn.data.settings import DataSettings, ReadOptions
 from sae_fknn.errors import UserError
-from sae_fknn.options import TrainingOptions, VoteOptions
-from sae_fknn.validation import Settings
+from sae_fknn.spec.base import Settings
+from sae_fknn.spec.data import DataSettings, ReadOptions
+from sae_fknn.spec.options import TrainingOptions, VoteOptions
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 

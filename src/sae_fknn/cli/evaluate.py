@@ -10,7 +10,7 @@ from sae_fknn.cli.output import describe_error
 from sae_fknn.cli.reading import model_and_samples
 from sae_fknn.data.labels import label_positions
 from sae_fknn.errors import UserError
-from sae_fknn.scores import error_figures
+from study.comparison import error_figures
 
 _log = logging.getLogger(__name__)
 

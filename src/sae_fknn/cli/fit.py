@@ -8,10 +8,10 @@ from pathlib import Path
 from sae_fknn.cli.arguments import given, settings_from, training_options
 from sae_fknn.cli.output import describe_error
 from sae_fknn.data.prepare import prepare_dataset
-from sae_fknn.data.settings import DataSettings, ReadOptions
 from sae_fknn.errors import UserError
-from sae_fknn.model import save_model
-from sae_fknn.options import VoteOptions
+from sae_fknn.model.file import save_model
+from sae_fknn.spec.data import DataSettings, ReadOptions
+from sae_fknn.spec.options import VoteOptions
 
 _log = logging.getLogger(__name__)
 
@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> None:
     _check_destination(arguments.out, arguments.data)
     dataset = prepare_dataset(arguments.data, settings, options.seed)
     # After the reading, so that bad data is refused without waiting for torch.
-    from sae_fknn.fitting import fit_model, raw_knn, with_bounded_test
+    from sae_fknn.model.fitting import fit_model, raw_knn, with_bounded_test
 
     dataset = with_bounded_test(dataset, options.seed)
     read_options = settings.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sae_fknn.csv_text import not_a_formula
-from sae_fknn.scores import error_figures
+from study.comparison import error_figures
 
 # Spreadsheets in many languages split at semicolons, so those are quoted too.
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')

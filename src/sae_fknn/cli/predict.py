@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from sae_fknn.cli.output import Column, picture_columns, print_csv, text_cells
 from sae_fknn.cli.reading import model_and_samples
-from sae_fknn.model import Model
+from sae_fknn.model.file import Model
 from sae_fknn.neighbors.table import Neighbors
 from sae_fknn.neighbors.voting import fuzzy_weights
 

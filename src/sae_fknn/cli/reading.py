@@ -6,10 +6,10 @@ from typing import Any
 
 from sae_fknn.cli.arguments import flag, given, settings_from
 from sae_fknn.data.readers.read import Samples, read_for_model
-from sae_fknn.data.settings import ReadOptions
 from sae_fknn.errors import UserError
-from sae_fknn.model import Model, load_model
-from sae_fknn.options import TrainingOptions
+from sae_fknn.model.file import Model, load_model
+from sae_fknn.spec.data import ReadOptions
+from sae_fknn.spec.options import TrainingOptions
 
 _log = logging.getLogger(__name__)
 # What a cell means cannot be detected, so these always carry over.

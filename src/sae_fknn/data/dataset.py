@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from sae_fknn.data.scaling import Scaling
 from sae_fknn.storage import load_bundle, pack_texts, save_bundle, under_prefix, unpack_texts, with_prefix
 
 ImageShape = tuple[int, int, int]  # channels, height, width: the order of a flattened row
+# Every cell is one number, and NaN is a gap. A word is a stable hash of its spelling, and a date counts days
+# from 1970, so rows mean the same whichever file they came from.
+ColumnKind = Literal["number", "word", "date"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,7 @@ class Schema:
     columns: list[str] | None = None  # the feature columns of a table with a header
     label_column: str | None = None
     image_shape: ImageShape | None = None
+    kinds: list[ColumnKind] | None = None  # of each feature; None if all are numbers
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Schema":

@@ -10,8 +10,8 @@ from sae_fknn.data.labels import classes_of, label_positions, labels_from_text
 from sae_fknn.data.readers.read import read_labelled
 from sae_fknn.data.readers.samples import Samples
 from sae_fknn.data.scaling import fit_scaling
-from sae_fknn.data.settings import DataSettings
 from sae_fknn.errors import UserError
+from sae_fknn.spec.data import DataSettings
 
 _VALIDATION_FRACTION = 0.15
 _MOST_VALIDATION_ROWS = 5000

@@ -11,11 +11,11 @@ from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
 from sae_fknn.data.readers.arrays import row_shape
 from sae_fknn.data.scaling import fit_scaling
-from sae_fknn.data.settings import DataSettings
 from sae_fknn.errors import UserError
 from sae_fknn.estimators.network_transformer import ROW_TYPES, NetworkTransformer
-from sae_fknn.options import TrainingOptions
-from sae_fknn.training import train_network
+from sae_fknn.model.training import train_network
+from sae_fknn.spec.data import DataSettings
+from sae_fknn.spec.options import TrainingOptions
 
 
 class StackedAutoencoder(NetworkTransformer):

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sae_fknn.estimators.neighbor_classifier import NeighborClassifier
-from sae_fknn.neighbors.evaluation import soft_labels_of
 from sae_fknn.neighbors.search import NeighborIndex
 from sae_fknn.neighbors.table import FeatureWeights, Neighbors
 from sae_fknn.neighbors.voting import check_fuzzifier, fuzzy_memberships
+from study.split_votes import soft_labels_of
 
 
 class FuzzyKNNClassifier(NeighborClassifier):

@@ -10,9 +10,9 @@ from sklearn.utils import check_random_state, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets, is_multilabel
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from sae_fknn.baselines.perceptron import ThresholdUnits, fires, train_perceptron
-from sae_fknn.baselines.settings import PerceptronSettings
 from sae_fknn.errors import UserError
+from sae_fknn.perceptron import ThresholdUnits, fires, train_perceptron
+from study.baselines.settings import PerceptronSettings
 
 _FLOATS = [np.float64, np.float32]
 

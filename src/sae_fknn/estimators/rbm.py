@@ -10,15 +10,15 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 from torch import Tensor
 
-from sae_fknn.compute import Compute
 from sae_fknn.data.scaling import Scaling, fit_scaling
-from sae_fknn.epochs import Run
 from sae_fknn.errors import UserError
 from sae_fknn.estimators.network_transformer import ROW_TYPES, NetworkTransformer
-from sae_fknn.randomness import Randomness
-from sae_fknn.rbm.settings import RbmSettings
-from sae_fknn.rbm.stack import in_chunks
-from sae_fknn.rbm.training import clip_outliers, train_rbm
+from sae_fknn.network.compute import Compute
+from sae_fknn.network.contrastive import clip_outliers, train_rbm
+from sae_fknn.network.epochs import Run
+from sae_fknn.network.pretraining import in_chunks
+from sae_fknn.network.randomness import Randomness
+from sae_fknn.spec.layers import RbmSettings
 
 _CPU = Compute(torch.device("cpu"), torch.float32)
 

@@ -6,12 +6,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from sae_fknn.baselines.settings import TangentKnnSettings
-from sae_fknn.baselines.tangent_knn import TangentIndex
 from sae_fknn.errors import UserError
 from sae_fknn.estimators.neighbor_classifier import NeighborClassifier
 from sae_fknn.neighbors.table import Neighbors
+from sae_fknn.neighbors.tangent import TangentIndex
 from sae_fknn.neighbors.voting import crisp_memberships, fuzzy_memberships
+from study.baselines.settings import TangentKnnSettings
 
 
 class TangentKNNClassifier(NeighborClassifier):

@@ -14,8 +14,8 @@ from sae_fknn.data.readers.images import PICTURE_SUFFIXES, image_splits
 from sae_fknn.data.readers.limits import MAX_BYTES, check_limit
 from sae_fknn.data.readers.npz import npz_splits
 from sae_fknn.data.readers.samples import Reader, Request, Samples, Splits
-from sae_fknn.data.settings import ReadOptions
 from sae_fknn.errors import UserError
+from sae_fknn.spec.data import ReadOptions
 
 __all__ = ["Samples", "label_positions", "read_for_model", "read_labelled"]
 

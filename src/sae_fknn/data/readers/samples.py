@@ -1,21 +1,22 @@
 """What every reader is asked for, and what it returns."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from sae_fknn.data.dataset import Schema
-from sae_fknn.data.settings import ReadOptions
+from sae_fknn.spec.data import ReadOptions
 
 
 @dataclass(frozen=True)
 class Samples:
     values: np.ndarray  # (rows, features): uint8 for 8-bit pictures, flattened as C, H, W; otherwise float
-    labels: np.ndarray | None  # (rows,) the user's own labels
+    labels: np.ndarray | None  # (rows,) the user's own labels; None in it is a missing one
     names: list[str] | None  # each picture's path below the folder that was read
     schema: Schema
+    ids: dict[str, list[str]] = field(default_factory=dict)  # a table's id columns by name, as written
 
 
 class Request(NamedTuple):

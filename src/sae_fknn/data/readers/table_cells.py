@@ -10,8 +10,8 @@ import pandas as pd
 
 from sae_fknn.data.readers.limits import MAX_ROWS, check_limit, check_size
 from sae_fknn.data.readers.table_layout import EMPTY_WORDS, Layout, Row, is_number, open_text, split_rows
-from sae_fknn.data.settings import ReadOptions
 from sae_fknn.errors import UserError
+from sae_fknn.spec.data import ReadOptions
 
 
 class Cells:

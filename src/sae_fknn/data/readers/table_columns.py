@@ -10,8 +10,8 @@ import numpy as np
 from sae_fknn.data.dataset import Schema
 from sae_fknn.data.readers.table_cells import Cells
 from sae_fknn.data.readers.table_layout import EMPTY_WORDS, LABEL_NAMES, is_number, name_key
-from sae_fknn.data.settings import Column
 from sae_fknn.errors import UserError
+from sae_fknn.spec.data import Column
 
 _log = logging.getLogger(__name__)
 _ID_NAME = re.compile(

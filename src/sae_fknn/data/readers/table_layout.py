@@ -14,8 +14,8 @@ from typing import NamedTuple, TextIO
 
 from sae_fknn.data.readers.limits import MAX_FEATURES, MAX_LINE_CHARACTERS, check_limit
 from sae_fknn.data.readers.samples import Request
-from sae_fknn.data.settings import ReadOptions
 from sae_fknn.errors import UserError
+from sae_fknn.spec.data import ReadOptions
 
 LABEL_NAMES = {"label", "labels", "class", "target", "category", "species", "digit", "diagnosis", "outcome"}
 EMPTY_WORDS = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}

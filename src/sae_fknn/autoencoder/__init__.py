@@ -1,1 +1,0 @@
-"""The unrolled network and its fine-tuning."""

@@ -1,0 +1,1 @@
+"""Layers, their pretraining, and the fine-tuning of the whole."""

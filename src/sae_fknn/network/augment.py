@@ -1,0 +1,58 @@
+"""Random changes to a batch of pictures, in one resampling."""
+
+import math
+from functools import lru_cache
+
+import torch
+from torch import Tensor
+from torch.nn.functional import grid_sample
+
+from sae_fknn.data.dataset import ImageShape
+from sae_fknn.network.randomness import Randomness
+from sae_fknn.spec.finetune import AugmentSettings
+
+_BUMPS = 5  # along each side, for the elastic displacement
+
+
+def augment(images: Tensor, shape: ImageShape, settings: AugmentSettings, randomness: Randomness) -> Tensor:
+    """Flattened pictures in, flattened float32 pictures out."""
+    n = len(images)
+    basis = _basis(shape[1], shape[2], images.device)
+    # The grid runs from −1 to 1, so a share of the side counts double.
+    elastic = 2 * settings.elastic * randomness.normal(n, 2, _BUMPS**2)
+    coefficients = torch.cat([_affine(n, shape, settings, randomness), elastic], 2)
+    grid = (coefficients @ basis).transpose(1, 2).reshape(n, *shape[1:], 2)
+    warped = grid_sample(images.float().unflatten(1, shape), grid, padding_mode="border", align_corners=False)
+    if settings.color and shape[0] > 1:
+        grey = warped.mean(1, keepdim=True)
+        noise = settings.color * (2 * randomness.uniform(n, shape[0] + 1, 1, 1) - 1)
+        warped = torch.lerp(grey, warped, 1 + noise[:, :1]) * (1 + noise[:, 1:] / 2)
+    return warped.flatten(1)
+
+
+def _affine(n: int, shape: ImageShape, settings: AugmentSettings, randomness: Randomness) -> Tensor:
+    """(n, 2, 3) maps from a pixel's place in the result to its place in the source."""
+    turn, shear, crop, mirror, *pairs = 2 * randomness.uniform(10, n) - 1
+    stretch, shift, slide = torch.stack(pairs).view(3, 2, n)
+    kept = 1 - settings.crop * crop.abs()
+    across, down = kept * (1 + settings.stretch * stretch)
+    if settings.flip:
+        across = across.copysign(mirror)
+    angle, slant = math.radians(settings.rotation) * turn, settings.shear * shear
+    cos, sin, aspect = angle.cos(), angle.sin(), shape[1] / shape[2]
+    x, y = 2 * settings.shift * shift + (1 - kept) * slide
+    first_row = [across * cos, down * (slant * cos - sin) * aspect, x]
+    second_row = [across * sin / aspect, down * (slant * sin + cos), y]
+    return torch.stack(first_row + second_row, 1).view(n, 2, 3)
+
+
+@lru_cache(maxsize=4)
+def _basis(height: int, width: int, device: torch.device) -> Tensor:
+    """(3 + bumps², pixels): x, y, a constant, and Gaussian bumps whose squares sum to one at each pixel."""
+    down, across = ((torch.arange(n) * 2 + 1) / n - 1 for n in (height, width))
+    y, x = torch.cartesian_prod(down, across).T
+    centers = torch.linspace(-1, 1, _BUMPS)[:, None]
+    bumps = torch.kron(
+        *(torch.exp(-((side - centers) ** 2) * (_BUMPS - 1) ** 2 / 4) for side in (down, across))
+    )
+    return torch.cat([torch.stack([x, y, torch.ones_like(x)]), bumps / bumps.norm(dim=0)]).to(device)

@@ -1,0 +1,38 @@
+"""What fine-tuning minimises. Each loss is a mean over rows."""
+
+import torch
+from torch import Tensor
+from torch.nn.functional import binary_cross_entropy_with_logits
+
+from sae_fknn.network.machine import activate
+from sae_fknn.spec.layers import Units
+
+_EXCLUDED = -1e30  # finite, so that a row with no partner still has finite gradients
+
+
+def reconstruction_loss(drive: Tensor, target: Tensor, units: Units, *, cross_entropy: bool) -> Tensor:
+    """Summed over a row. `drive` is the input of the decoder's last units."""
+    if cross_entropy:
+        return binary_cross_entropy_with_logits(drive, target, reduction="sum").float() / len(drive)
+    return (activate(drive, units) - target).square().sum(dtype=torch.float32) / len(drive)
+
+
+def neighborhood_loss(codes: Tensor, groups: Tensor, temperature: float) -> Tensor:
+    """Neighbourhood components analysis within a batch.
+
+    Each row picks another with probability ∝ exp(−distance² / temperature). The loss is −log of its chance of
+    picking one of its own group. Rows that are alone in their group only serve as wrong picks.
+    """
+    codes = codes - codes.mean(0).detach()
+    # A row's own squared length is the same for all of its candidates, so it cancels.
+    closeness = torch.addmm(
+        codes.square().sum(1), codes, codes.T, beta=-1 / temperature, alpha=2 / temperature
+    )
+    partners = (groups[:, None] == groups).fill_diagonal_(False)
+    log_chances = closeness.fill_diagonal_(_EXCLUDED).log_softmax(1)
+    own_group = log_chances.masked_fill(~partners, _EXCLUDED)
+    # Through log_softmax, since exp is slow on the huge negative numbers that logsumexp would give it.
+    best = own_group.argmax(1, keepdim=True)
+    losses = (own_group.log_softmax(1).gather(1, best) - own_group.gather(1, best))[:, 0]
+    has_partner = partners.any(1)
+    return torch.where(has_partner, losses, 0).sum() / has_partner.sum().clamp(min=1)

@@ -1,0 +1,66 @@
+"""The rows that fine-tuning feeds to the first dense layer: as they are, or randomly changed."""
+
+from functools import cached_property
+
+import torch
+from torch import Tensor
+
+from sae_fknn.data.dataset import ImageShape
+from sae_fknn.errors import UserError
+from sae_fknn.network.augment import augment
+from sae_fknn.network.epochs import Run
+from sae_fknn.network.layers.patch import PatchLayer
+from sae_fknn.network.pretraining import chunks_of, dense_inputs, in_chunks
+from sae_fknn.network.randomness import Randomness
+from sae_fknn.spec.finetune import AugmentSettings
+
+
+class Views:
+    def __init__(
+        self,
+        inputs: Tensor,
+        shape: ImageShape | None,
+        patches: PatchLayer | None,
+        changes: AugmentSettings | None,
+        run: Run,
+    ) -> None:
+        if changes and shape is None:
+            raise UserError(
+                f"{run.name}: augment needs pictures. If the rows are pictures, give image_shape."
+            )
+        self._inputs = inputs.to(run.compute.device)
+        self._shape, self._patches, self._changes, self._run = shape, patches, changes, run
+
+    def plain(self, rows: Tensor) -> Tensor:
+        return self._plain.index_select(0, rows)
+
+    def changed(self, rows: Tensor, count: int, randomness: Randomness) -> Tensor:
+        """`count` different views of each row: first one of every row, then the next."""
+        if self._changes is None:
+            return self.plain(rows)
+        if not self._changes.copies:
+            return self._change(self._inputs.index_select(0, rows.repeat(count)), randomness)
+        copy = randomness.uniform(self._changes.copies, len(rows)).argsort(0)[:count]
+        return self._copies.index_select(0, (copy * len(self._inputs) + rows).flatten())
+
+    def _features(self, inputs: Tensor) -> Tensor:
+        return dense_inputs(self._patches, inputs, self._run.compute)
+
+    def _change(self, inputs: Tensor, randomness: Randomness) -> Tensor:
+        assert self._shape and self._changes
+        return self._features(augment(inputs, self._shape, self._changes, randomness))
+
+    @cached_property
+    def _plain(self) -> Tensor:
+        return in_chunks(self._features, self._inputs)
+
+    @cached_property
+    def _copies(self) -> Tensor:
+        assert self._changes
+        first = self._features(self._inputs[:1])
+        copies = first.new_empty((self._changes.copies, len(self._inputs), first.shape[1]))
+        for number in self._run.progress(range(len(copies)), "copy"):
+            randomness = self._run.randomness(0, 2, number)
+            for rows in chunks_of(self._inputs.shape):
+                copies[number, rows] = self._change(self._inputs[rows], randomness)
+        return torch.flatten(copies, 0, 1)

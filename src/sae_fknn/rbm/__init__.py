@@ -1,1 +1,0 @@
-"""Restricted Boltzmann machines and stacks of them."""

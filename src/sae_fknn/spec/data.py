@@ -1,0 +1,88 @@
+"""How to read a data set and how to split it. Light to import, since every run checks these."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import Field, PositiveInt, field_validator
+
+from sae_fknn.spec.base import Settings
+
+Column = str | int  # a name, or a position counted from 1 (−1 is the last)
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";"}
+
+
+class ReadOptions(Settings):
+    label: Column | None = Field(
+        None, description="the label column: a name, a position from 1, first or last"
+    )
+    header: bool | None = Field(None, description="whether a table's first row names its columns")
+    separator: str | None = Field(None, description="the character between cells, or tab or space")
+    decimal: Literal[".", ","] | None = Field(None, description="the decimal mark")
+    thousands: Literal[",", ".", " ", "'"] | None = Field(None, description="the mark between thousands")
+    encoding: str = Field("utf-8", description="a table's text encoding, such as cp1252 or utf-16")
+    skip_rows: int | None = Field(None, ge=0, description="how many lines lie above the table")
+    ignore: tuple[Column, ...] = Field((), description="columns to leave out, separated by commas")
+    keep: tuple[Column, ...] = Field((), description="columns that are features though they look like ids")
+    fill_empty: float | None = Field(None, description="the number that stands in for an empty cell")
+    label_case: Literal["keep", "lower"] | None = Field(
+        None, description="keep labels that differ only in letter case apart, or lower them all"
+    )
+    image_shape: tuple[PositiveInt, ...] | None = Field(
+        None, description="HxW or CxHxW: the size that pictures are resized to, or that each row has"
+    )
+
+    @field_validator("ignore", "keep", mode="before")
+    @classmethod
+    def _list_columns(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            return [name for name in value.split(",") if name]
+        return [value] if isinstance(value, int) else value or ()
+
+    @field_validator("image_shape", mode="before")
+    @classmethod
+    def _list_sides(cls, value: Any) -> Any:
+        return re.split(r"[x×,\s]+", value.strip("[]() ").lower()) if isinstance(value, str) else value
+
+    @field_validator("image_shape")
+    @classmethod
+    def _check_sides(cls, shape: tuple[int, ...] | None) -> tuple[int, ...] | None:
+        if shape is not None and not (len(shape) == 2 or (len(shape) == 3 and shape[0] in (1, 3))):
+            raise ValueError("give height and width, with or without 1 or 3 channels before them")
+        return shape
+
+    @field_validator("separator")
+    @classmethod
+    def _spell_separator(cls, value: str | None) -> str | None:
+        value = value and _SEPARATOR_NAMES.get(value.lower(), value)
+        if value is not None and (len(value.encode()) != 1 or value in '"\r\n'):
+            raise ValueError("give one ASCII character, or tab or space")
+        return value
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, name: str) -> str:
+        try:
+            " ".encode(name)
+        except LookupError:
+            raise ValueError("give a text encoding such as utf-8, cp1252 or utf-16") from None
+        return name
+
+
+class DataSettings(ReadOptions):
+    validation: Annotated[float, Field(gt=0)] | None = Field(
+        None,
+        description="training rows kept from fitting: a count or a fraction (default: 15%, at most 5,000)",
+    )
+    test: float = Field(
+        0.2, gt=0, lt=1, description="the fraction held out for testing, if the data has no test split"
+    )
+    scaling: Literal["auto", "unit", "centered", "standard"] = Field(
+        "auto", description="how values are mapped to the network's inputs"
+    )
+
+    @field_validator("validation")
+    @classmethod
+    def _check_count(cls, value: float | None) -> float | None:
+        if value is not None and value >= 1 and not value.is_integer():
+            raise ValueError("give a whole number of rows, or a fraction below 1")
+        return value

@@ -1,0 +1,58 @@
+"""The settings of fine-tuning."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+
+from sae_fknn.spec.base import Settings
+
+Fraction = Annotated[float, Field(ge=0, lt=1)]
+
+
+class AugmentSettings(Settings):
+    """Each value bounds a random change. Lengths are shares of the picture's side."""
+
+    shift: Fraction = 0.0
+    rotation: Annotated[float, Field(ge=0, le=180)] = 0.0  # degrees
+    stretch: Fraction = 0.0  # along each axis alone
+    shear: Fraction = 0.0
+    crop: Fraction = 0.0  # the most of the side that is cut away before the rest is enlarged
+    elastic: Fraction = 0.0  # the standard deviation of a smooth random displacement
+    flip: bool = False
+    color: Fraction = 0.0
+    # Above 0, this many changed copies of the data are made once and reused, to spare a patch layer's work.
+    copies: NonNegativeInt = 0
+
+
+class FinetuneSettings(Settings):
+    pretrained: bool = True  # false keeps the stack's shape and starts its dense layers from random weights
+    epochs: NonNegativeInt = 20
+    batch_size: Annotated[int, Field(ge=2)] = 250
+    learning_rate: PositiveFloat = 0.003  # AdamW's peak rate
+    weight_decay: NonNegativeFloat = 0.0
+    loss: Literal["auto", "squared_error", "cross_entropy"] = "auto"
+    reconstruction: NonNegativeFloat = 1.0  # the weights of the two objectives
+    neighborhood: NonNegativeFloat = 0.0
+    neighbors: Literal["labels", "views"] = "labels"  # rows of one class, or changed copies of one picture
+    temperature: PositiveFloat = 1.0
+    unit_length: bool = False
+    batch_norm: bool = False
+    dropout: Fraction = 0.0
+    input_dropout: Fraction = 0.0
+    augment: AugmentSettings | None = None
+
+    @property
+    def uses_labels(self) -> bool:
+        return self.neighborhood > 0 and self.neighbors == "labels"
+
+    @property
+    def uses_views(self) -> bool:
+        return self.neighborhood > 0 and self.neighbors == "views"
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        if not (self.reconstruction or self.neighborhood):
+            raise ValueError("reconstruction and neighborhood cannot both be 0")
+        if self.uses_views and (self.augment is None or self.augment.copies == 1):
+            raise ValueError("neighbors: views needs augment, with copies at 0 or at least 2")
+        return self

@@ -1,0 +1,1 @@
+"""What only the study needs. It is not in the wheel."""

@@ -1,0 +1,1 @@
+"""Verified downloads of the data sets that manifests describe."""

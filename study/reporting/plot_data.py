@@ -1,0 +1,47 @@
+"""The rows behind `dvc plots`: confusion counts, and validation error against k and p."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sae_fknn.csv_text import not_a_formula
+from sae_fknn.data.dataset import Dataset
+from sae_fknn.spec.vote import KnnSettings
+from study.predictions import Predictions
+from study.split_votes import SplitNeighbors, validation_curve
+
+_KS = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50)
+_PS = (1.1, 1.25, 1.5, 2.0, 3.0)
+
+
+def confusion_counts(predictions: Predictions, n_classes: int) -> np.ndarray:
+    """(actual, predicted), on the test rows."""
+    cells = predictions.test_truth.astype(np.int64) * n_classes + predictions.test
+    return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
+
+
+def confusion_rows(predictions: Predictions, classes: Sequence[Any]) -> list[dict[str, Any]]:
+    """Empty cells off the diagonal are left out, so that many classes still make a small file."""
+    counts = confusion_counts(predictions, len(classes))
+    names = [_inert(str(name)) for name in classes]
+    return [
+        {"actual": names[actual], "predicted": names[predicted], "count": int(counts[actual, predicted])}
+        for actual, predicted in np.argwhere((counts > 0) | np.eye(len(classes), dtype=bool))
+    ]
+
+
+def vote_rows(dataset: Dataset, neighbors: SplitNeighbors, chosen: KnnSettings) -> list[dict[str, Any]]:
+    ks = sorted(k for k in {*_KS, chosen.k, chosen.crisp_k} if k <= neighbors.depth)
+    curve = validation_curve(neighbors, dataset.labels, dataset.split, ks, sorted({*_PS, chosen.p}))
+    return [{"k": k, "vote": vote_name(p), "val_error_pct": round(error, 2)} for k, p, error in curve]
+
+
+def vote_name(p: float | None) -> str:
+    return "crisp" if p is None else f"p = {p:g}"
+
+
+def _inert(text: str) -> str:
+    # `dvc plots` pastes the rows into a script element, which a closing tag would end.
+    return not_a_formula(re.sub(r"<(?=/|!--)", "<\u200b", text))
