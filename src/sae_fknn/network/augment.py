@@ -23,7 +23,7 @@ def augment(images: Tensor, shape: ImageShape, settings: AugmentSettings, random
     coefficients = torch.cat([_affine(n, shape, settings, randomness), elastic], 2)
     grid = (coefficients @ basis).transpose(1, 2).reshape(n, *shape[1:], 2)
     warped = grid_sample(images.float().unflatten(1, shape), grid, padding_mode="border", align_corners=False)
-    if settings.color and shape[0] > 1:
+    if settings.color:
         grey = warped.mean(1, keepdim=True)
         noise = settings.color * (2 * randomness.uniform(n, shape[0] + 1, 1, 1) - 1)
         warped = torch.lerp(grey, warped, 1 + noise[:, :1]) * (1 + noise[:, 1:] / 2)
@@ -49,9 +49,9 @@ def _affine(n: int, shape: ImageShape, settings: AugmentSettings, randomness: Ra
 @lru_cache(maxsize=4)
 def _basis(height: int, width: int, device: torch.device) -> Tensor:
     """(3 + bumps², pixels): x, y, a constant, and Gaussian bumps whose squares sum to one at each pixel."""
-    down, across = ((torch.arange(n) * 2 + 1) / n - 1 for n in (height, width))
+    down, across = ((torch.arange(n, dtype=torch.float32) * 2 + 1) / n - 1 for n in (height, width))
     y, x = torch.cartesian_prod(down, across).T
-    centers = torch.linspace(-1, 1, _BUMPS)[:, None]
+    centers = torch.linspace(-1, 1, _BUMPS, dtype=torch.float32)[:, None]
     bumps = torch.kron(
         *(torch.exp(-((side - centers) ** 2) * (_BUMPS - 1) ** 2 / 4) for side in (down, across))
     )

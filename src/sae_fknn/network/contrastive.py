@@ -1,13 +1,16 @@
 """Contrastive divergence, with the updates written by hand."""
 
 import math
+from collections.abc import Iterable
 
 import torch
 from torch import Tensor
+from torch.optim.sgd import sgd
 
 from sae_fknn.errors import UserError
 from sae_fknn.network.compute import product
 from sae_fknn.network.epochs import Log, Run, run_epochs
+from sae_fknn.network.guest import as_guest
 from sae_fknn.network.machine import Machine, sample
 from sae_fknn.network.randomness import Randomness
 from sae_fknn.spec.layers import RbmSettings, Units
@@ -19,13 +22,17 @@ _FARTHEST_INPUT = 6.0  # in standard deviations
 
 
 def clip_outliers(inputs: Tensor) -> Tensor:
-    """In place, for standardised inputs. An RBM's steps grow with its inputs, so an outlier can wreck it."""
-    return inputs.clamp_(-_FARTHEST_INPUT, _FARTHEST_INPUT)
+    """For standardised inputs. An RBM's steps grow with its inputs, so an outlier can wreck it."""
+    return inputs.clamp(-_FARTHEST_INPUT, _FARTHEST_INPUT)
 
 
-@torch.no_grad()
 def train_rbm(data: Tensor, settings: RbmSettings, run: Run) -> tuple[Machine, Log]:
-    """Train on `data`, (rows, visible). The machine comes back in float32 on the same device."""
+    """Train on `data`, (rows, visible). The machine comes back in float32 on the run's device."""
+    with as_guest(min(settings.batch_size, len(data)) * data.shape[1] * settings.hidden):
+        return _train(data, settings, run)
+
+
+def _train(data: Tensor, settings: RbmSettings, run: Run) -> tuple[Machine, Log]:
     visible_units = _visible_units(data, settings, run.name)
     data = data.to(run.compute.device, run.compute.dtype)
     start = run.randomness(0)
@@ -45,9 +52,9 @@ def train_rbm(data: Tensor, settings: RbmSettings, run: Run) -> tuple[Machine, L
         randomness = run.randomness(epoch)
         momentum = settings.initial_momentum if epoch <= settings.momentum_after else settings.momentum
         for rows in randomness.batches(len(data), settings.batch_size):
-            torch._foreach_copy_(list(working.tensors.values()), parameters)
+            _copy(parameters, working.tensors.values())
             batch = data.index_select(0, rows)
-            torch._foreach_copy_(gradients, _batch_gradients(working, batch, chains, settings, randomness))
+            _copy(_batch_gradients(working, batch, chains, settings, randomness), gradients)
             for group, decay in ((slice(0, 1), settings.weight_decay), (slice(1, 3), 0.0)):
                 _momentum_step(parameters[group], gradients[group], velocities[group], rate, momentum, decay)
         figures = _monitor(machine, monitored, run.randomness(0))
@@ -99,11 +106,16 @@ def _momentum_step(
     momentum: float,
     decay: float,
 ) -> None:
-    # The fused kernel behind torch.optim.SGD, whose import takes a second. It needs a momentum above zero.
-    torch._fused_sgd_(
-        parameters, gradients, velocities, weight_decay=decay, momentum=max(momentum, 1e-30), lr=rate,
-        dampening=0.0, nesterov=False, maximize=True, is_first_step=False,
+    # The fused kernel needs a momentum above zero.
+    sgd(
+        parameters, gradients, [*velocities], fused=True, weight_decay=decay, momentum=max(momentum, 1e-30),
+        lr=rate, dampening=0.0, nesterov=False, maximize=True,
     )  # fmt: skip
+
+
+def _copy(sources: Iterable[Tensor], targets: Iterable[Tensor]) -> None:
+    for source, target in zip(sources, targets, strict=True):
+        target.copy_(source)
 
 
 def _visible_units(data: Tensor, settings: RbmSettings, name: str) -> Units:

@@ -1,115 +1,73 @@
-"""A network in the form that trains fastest, and the way back to plain layers."""
+"""A network's layers in the form that trains, and what an objective sees of one step."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import NamedTuple
 
-import torch
 from torch import Tensor
-from torch.nn.functional import batch_norm
 
-from sae_fknn.network.compute import product
-from sae_fknn.network.machine import activate
-from sae_fknn.network.network import Dense, Network, forward, to_unit_length
+from sae_fknn.network.layer import Layer, Role, Trainable, activate, input_units
+from sae_fknn.network.network import Network, to_unit_length
 from sae_fknn.network.randomness import Randomness
 from sae_fknn.spec.finetune import FinetuneSettings
+from sae_fknn.spec.layers import Units
 
-_VARIANCE_FLOOR = 1e-5
-
-
-class _Affine(torch.autograd.Function):
-    """Products in the input's precision, for float32 parameters."""
-
-    @staticmethod
-    def forward(context: Any, values: Tensor, weight: Tensor, bias: Tensor) -> Tensor:
-        weight = weight.to(values.dtype)
-        context.save_for_backward(values, weight)
-        return product(values, weight, bias.to(values.dtype))
-
-    @staticmethod
-    def backward(context: Any, upstream: Tensor) -> tuple[Tensor | None, Tensor, Tensor]:
-        values, weight = context.saved_tensors
-        downstream = product(upstream, weight.T) if context.needs_input_grad[0] else None
-        return downstream, product(values.T, upstream), upstream.sum(0)
-
-
-class _Layer:
-    """A dense layer with centred input and, if asked for, batch normalisation."""
-
-    def __init__(self, dense: Dense, sample: Tensor, dropout: float, *, normalized: bool) -> None:
-        self.input_units, self.dropout = dense.input_units, dropout
-        inputs = activate(sample, dense.input_units)
-        # Logistic units are all positive. Uncentred, their common mean would dominate every gradient.
-        self.center = inputs.mean(0) if dense.input_units == "binary" or not normalized else None
-        self.weight, self.bias = (
-            dense.weight.to(sample.device, copy=True),
-            dense.bias.to(sample.device, copy=True),
-        )
-        if self.center is not None:
-            self.bias += self.center @ self.weight
-        self.norm: list[Tensor] = []  # running mean, running variance, gain, shift
-        if normalized:
-            variance, mean = torch.var_mean(forward((dense,), sample), 0, correction=0)
-            # The gain and shift start by undoing the normalisation, so pretraining is kept whole.
-            self.norm = [mean, variance, (variance + _VARIANCE_FLOOR).sqrt(), mean.clone()]
-
-    def __call__(self, values: Tensor, randomness: Randomness) -> Tensor:
-        values = activate(values, self.input_units)
-        if self.center is not None:
-            values = values - self.center.to(values.dtype)
-        if self.dropout:
-            values = values * randomness.dropout_like(values, self.dropout)
-        values = _Affine.apply(values, self.weight, self.bias)
-        if self.norm:
-            mean, variance, gain, shift = self.norm
-            values = batch_norm(values, mean, variance, gain, shift, training=True, eps=_VARIANCE_FLOOR)
-        return values
-
-    @torch.no_grad()
-    def folded(self) -> Dense:
-        """The same function with fixed statistics, so that a row's code never depends on other rows."""
-        weight = self.weight.detach()
-        bias = self.bias.detach() if self.center is None else self.bias - self.center @ weight
-        if self.norm:
-            mean, variance, gain, shift = self.norm
-            factor = gain * (variance + _VARIANCE_FLOOR).rsqrt()
-            weight, bias = weight * factor, (bias - mean) * factor + shift
-        return Dense(self.input_units, weight, bias)
+Chain = list[tuple[Units, Trainable]]  # each layer, after the units that activate its input
 
 
 class Learner:
     def __init__(self, network: Network, sample: Tensor, settings: FinetuneSettings) -> None:
-        """`sample` is some float32 rows of the first dense layer's input."""
+        """`network` has no frozen layers, and `sample` is some float32 rows of its input."""
         self._start = replace(network, unit_length=settings.unit_length)
-        self._encoder: list[_Layer] = []
-        self._decoder: list[_Layer] = []
-        for depth, dense in enumerate(network.encoder, 1):
-            dropout = settings.input_dropout if depth == 1 else settings.dropout
-            normalized = settings.batch_norm and depth < len(network.encoder)
-            self._encoder.append(_Layer(dense, sample, dropout, normalized=normalized))
-            sample = forward((self._encoder[-1].folded(),), sample)
-        sample = to_unit_length(sample) if settings.unit_length else sample
-        for dense in network.decoder if settings.reconstruction else ():
-            self._decoder.append(_Layer(dense, sample, 0.0, normalized=False))
-            sample = forward((dense,), sample)
-        layers = self._encoder + self._decoder
-        self.weights = [layer.weight.requires_grad_() for layer in layers]
-        self.offsets = [
-            tensor.requires_grad_() for layer in layers for tensor in (layer.bias, *layer.norm[2:])
+        top = len(network.encoder) - 1
+        roles = [
+            Role(units, settings.dropout if depth else settings.input_dropout, settings.batch_norm and depth < top)
+            for depth, units in enumerate(input_units(network.encoder))
         ]
-        self.statistics = [tensor for layer in layers for tensor in layer.norm[:2]]
+        self._encoder, codes = _chain(network.encoder, roles, sample)
+        decoder = network.decoder if settings.reconstruction else ()
+        roles = [Role(units) for units in input_units(decoder, network.encoder[-1].units)]
+        self._decoder, _ = _chain(decoder, roles, self._finished(codes))
+        layers = [layer for _, layer in self._encoder + self._decoder]
+        self.weights = [tensor.requires_grad_() for layer in layers for tensor in layer.weights]
+        self.offsets = [tensor.requires_grad_() for layer in layers for tensor in layer.offsets]
+        self.statistics = [tensor for layer in layers for tensor in layer.statistics]
 
     def encode(self, values: Tensor, randomness: Randomness) -> Tensor:
-        for layer in self._encoder:
-            values = layer(values, randomness)
-        return to_unit_length(values.float()) if self._start.unit_length else values.float()
+        return self._finished(_through(self._encoder, values, randomness).float())
 
-    def decode(self, values: Tensor, randomness: Randomness) -> Tensor:
-        for layer in self._decoder:
-            values = layer(values, randomness)
-        return values
+    def decode(self, codes: Tensor, randomness: Randomness) -> tuple[Tensor, Units]:
+        """The input of the decoder's last units, and their kind."""
+        return _through(self._decoder, codes, randomness), self._start.decoder[-1].units
 
     def network(self) -> Network:
         encoder, decoder = (
-            tuple(layer.folded() for layer in part) for part in (self._encoder, self._decoder)
+            tuple(layer.folded() for _, layer in chain) for chain in (self._encoder, self._decoder)
         )
         return replace(self._start, encoder=encoder, decoder=decoder)
+
+    def _finished(self, codes: Tensor) -> Tensor:
+        return to_unit_length(codes) if self._start.unit_length else codes
+
+
+class Batch(NamedTuple):
+    learner: Learner
+    codes: Tensor
+    kinship: Tensor  # equal for rows that belong together: a class, or a picture's views
+    original: Callable[[], Tensor]  # the rows' features without augmentation
+    randomness: Randomness
+
+
+def _chain(layers: Sequence[Layer], roles: Sequence[Role], sample: Tensor) -> tuple[Chain, Tensor]:
+    chain: Chain = []
+    for layer, role in zip(layers, roles, strict=True):
+        sample = activate(sample, role.input_units)
+        chain.append((role.input_units, layer.trainable(sample, role)))
+        sample = chain[-1][1].folded()(sample)
+    return chain, sample
+
+
+def _through(chain: Chain, values: Tensor, randomness: Randomness) -> Tensor:
+    for units, layer in chain:
+        values = layer(activate(values, units), randomness)
+    return values

@@ -7,15 +7,9 @@ from torch import Tensor
 from torch.nn.functional import logsigmoid, softplus
 
 from sae_fknn.network.compute import Compute, product
+from sae_fknn.network.layer import activate
 from sae_fknn.network.randomness import Randomness
 from sae_fknn.spec.layers import Units
-
-
-def activate(drive: Tensor, units: Units) -> Tensor:
-    """The units' mean value, given their total input."""
-    if units == "binary":
-        return drive.sigmoid()
-    return drive.relu() if units == "rectified" else drive
 
 
 def sample(mean: Tensor, units: Units, randomness: Randomness) -> Tensor:

@@ -1,6 +1,8 @@
-"""A stack unrolled into an encoder and a decoder, as it is stored and applied."""
+"""An encoder and its decoder, each a list of layers, as they are stored and applied."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -9,56 +11,82 @@ from torch import Tensor
 
 from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
-from sae_fknn.network.compute import Compute, product
-from sae_fknn.network.layers.patch import PatchLayer
-from sae_fknn.network.machine import activate
-from sae_fknn.network.pretraining import Stack, chunks_of, dense_inputs, pack_layers, unpack_layers
-from sae_fknn.spec.layers import Units
+from sae_fknn.network.chunks import chunks_of, in_chunks
+from sae_fknn.network.compute import Compute
+from sae_fknn.network.guest import as_guest
+from sae_fknn.network.layer import Layer, activate, forward, layer_kind
+from sae_fknn.storage import under_prefix, with_prefix
 
-
-@dataclass(frozen=True)
-class Dense:
-    """An affine map that first activates its input, so that the last layer's output is always linear."""
-
-    input_units: Units
-    weight: Tensor  # (inputs, outputs)
-    bias: Tensor
-
-
-def forward(layers: tuple[Dense, ...], values: Tensor) -> Tensor:
-    for layer in layers:
-        weight, bias = layer.weight.to(values.device), layer.bias.to(values.device)
-        values = product(activate(values, layer.input_units), weight, bias)
-    return values
+_PARTS = ("encoder", "decoder")
 
 
 def to_unit_length(codes: Tensor) -> Tensor:
-    return torch.nn.functional.normalize(codes, dim=1)
+    return torch.nn.functional.normalize(codes, dim=-1)
 
 
 @dataclass(frozen=True)
 class Network:
-    """Applied in float32 whatever it was trained in, so a model gives the same codes on every machine."""
+    """The code is the top layer's output before its activation.
 
-    patches: PatchLayer | None
-    encoder: tuple[Dense, ...]
-    decoder: tuple[Dense, ...]  # empty if it was not trained to reconstruct
-    output_units: Units
+    It is applied in float32 whatever it was trained in, so a model gives the same codes on every machine.
+    """
+
+    encoder: tuple[Layer, ...] = ()
+    decoder: tuple[Layer, ...] = ()  # from the code down to the frozen layers; empty if it cannot reconstruct
     unit_length: bool = False
 
     @property
-    def code_width(self) -> int:
-        return len(self.encoder[-1].bias)
+    def front(self) -> "Network":
+        """The frozen layers at the bottom. The decoder rebuilds their features."""
+        return Network(tuple(takewhile(lambda layer: layer.is_frozen, self.encoder)))
 
-    def codes_of(self, features: Tensor) -> Tensor:
-        codes = forward(self.encoder, features)
+    @property
+    def back(self) -> "Network":
+        return replace(self, encoder=self.encoder[len(self.front.encoder) :])
+
+    @property
+    def widths(self) -> list[int]:
+        """Of the input of the layers that train, and of each of them."""
+        layers = self.back.encoder
+        return [layers[0].widths[0], *(width for layer in layers for width in layer.widths[1:])]
+
+    @property
+    def code_width(self) -> int:
+        return self.encoder[-1].widths[-1]
+
+    @property
+    def gives_rows_back(self) -> bool:
+        return bool(self.decoder) and not self.front.encoder
+
+    @property
+    def n_weights(self) -> int:
+        return sum(tensor.numel() for layer in self.encoder for tensor in layer.tensors.values())
+
+    def to(self, device: torch.device | str) -> "Network":
+        encoder, decoder = (tuple(layer.to(device) for layer in getattr(self, part)) for part in _PARTS)
+        return replace(self, encoder=encoder, decoder=decoder)
+
+    def propagate(self, inputs: Tensor, compute: Compute) -> Tensor:
+        """The top layer's mean values, which the next layer learns from. Without layers, `inputs` itself."""
+
+        def through(layer: Layer, values: Tensor) -> Tensor:
+            return activate(layer(values.to(compute.device), compute.dtype), layer.units)
+
+        # Layer by layer, so that a stack's features are the same whether it is applied at once or as it grows.
+        with as_guest():
+            for layer in self.to(compute.device).encoder:
+                inputs = in_chunks(partial(through, layer), inputs)
+        return inputs
+
+    def codes_of(self, inputs: Tensor) -> Tensor:
+        codes = forward(self.encoder, inputs)
         return to_unit_length(codes) if self.unit_length else codes
 
     def reconstruct(self, codes: Tensor) -> Tensor:
-        """What the first dense layer saw: scaled inputs, or a patch layer's pooled features."""
+        """What the layers that train saw: scaled inputs, or the features of frozen layers."""
         if not self.decoder:
             raise UserError("This model was trained with reconstruction at 0, so it has no decoder.")
-        return activate(forward(self.decoder, codes), self.output_units)
+        return activate(forward(self.decoder, codes, self.encoder[-1].units), self.decoder[-1].units)
 
     def encode(self, values: np.ndarray, scaling: Scaling, device: str = "auto") -> np.ndarray:
         """The user's rows to their codes."""
@@ -70,48 +98,47 @@ class Network:
         """Codes, and each row's summed squared reconstruction error in reporting units."""
         compute = Compute.choose("float32", device)
         codes, errors = np.empty((len(values), self.code_width), np.float32), np.zeros(len(values))
-        for rows in chunks_of(values.shape):
-            features = dense_inputs(self.patches, torch.from_numpy(scaling.apply(values[rows])), compute)
-            chunk = self.codes_of(features)
-            codes[rows] = chunk.cpu().numpy()
-            if measure:
-                errors[rows] = (self.reconstruct(chunk) - features).square().sum(1).cpu().numpy()
-        return codes, errors * (1.0 if self.patches else scaling.error_factor)
+        with as_guest(min(len(values), 100) * self.n_weights):
+            network = self.to(compute.device)
+            front, back = network.front, network.back
+            for rows in chunks_of((len(values), max(scaling.n_inputs, self.widths[0]))):
+                inputs = torch.from_numpy(scaling.apply(values[rows])).to(compute.device)
+                features = front.propagate(inputs, compute)
+                chunk = back.codes_of(features)
+                codes[rows] = chunk.cpu().numpy()
+                if measure:
+                    errors[rows] = (back.reconstruct(chunk) - features).square().sum(1).cpu().numpy()
+        return codes, errors * (1.0 if front.encoder else scaling.error_factor)
 
     def decode(self, codes: np.ndarray, scaling: Scaling) -> np.ndarray:
         """Codes back to the user's own units."""
-        if self.patches:
+        if self.decoder and not self.gives_rows_back:
             raise UserError(
-                "A model with a patch layer cannot give pictures back, because pooling cannot be undone. "
-                "It reconstructs only its pooled features."
+                f"A model with a {self.encoder[0].kind} layer cannot give pictures back, because that layer "
+                "cannot be undone. It reconstructs only the layer's features."
             )
-        return scaling.invert(self.reconstruct(torch.tensor(codes, dtype=torch.float32)).numpy())
+        with as_guest():
+            return scaling.invert(self.reconstruct(torch.from_numpy(codes.astype(np.float32))).numpy())
 
     def to_storage(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        patches = [self.patches] if self.patches else []
-        arrays, meta = pack_layers(
-            {"patches": patches, "encoder": list(self.encoder), "decoder": list(self.decoder)}
-        )
-        return arrays, meta | {"output_units": self.output_units, "unit_length": self.unit_length}
+        arrays: dict[str, np.ndarray] = {}
+        meta: dict[str, Any] = {"unit_length": self.unit_length, "encoder": [], "decoder": []}
+        for part in _PARTS:
+            for i, layer in enumerate(getattr(self, part)):
+                tensors = {name: tensor.cpu().numpy() for name, tensor in layer.tensors.items()}
+                arrays |= with_prefix(f"{part}.{i}", tensors)
+                others = {name: value for name, value in vars(layer).items() if name not in tensors}
+                meta[part].append({"kind": layer.kind, **others})
+        return arrays, meta
 
     @classmethod
     def from_storage(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> "Network":
-        patches = next(iter(unpack_layers(PatchLayer, "patches", arrays, meta)), None)
-        encoder, decoder = (unpack_layers(Dense, group, arrays, meta) for group in ("encoder", "decoder"))
-        return cls(patches, encoder, decoder, meta["output_units"], meta["unit_length"])
+        def layer(name: str, others: dict[str, Any]) -> Layer:
+            fields = {key: tuple(value) if isinstance(value, list) else value for key, value in others.items()}
+            fields |= {key: torch.from_numpy(array) for key, array in under_prefix(name, arrays).items()}
+            return layer_kind(fields.pop("kind"))(**fields)
 
-
-def unroll(stack: Stack) -> Network:
-    """Untied copies of the stack's weights. The code is the top layer's input, before any activation."""
-    if not stack.machines:
-        raise UserError("An autoencoder needs at least one dense layer.")
-    encoder, decoder = [], []
-    below: Units = "gaussian"  # the data passes unchanged
-    for machine in stack.machines:
-        weight, visible_bias, hidden_bias = (tensor.cpu().clone() for tensor in machine.tensors.values())
-        encoder.append(Dense(below, weight, hidden_bias))
-        decoder.append(
-            Dense(machine.hidden_units, weight.T.clone(memory_format=torch.contiguous_format), visible_bias)
+        encoder, decoder = (
+            tuple(layer(f"{part}.{i}", others) for i, others in enumerate(meta[part])) for part in _PARTS
         )
-        below = machine.hidden_units
-    return Network(stack.patches, tuple(encoder), tuple(reversed(decoder)), stack.machines[0].visible_units)
+        return cls(encoder, decoder, meta["unit_length"])

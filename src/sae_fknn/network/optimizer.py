@@ -2,12 +2,13 @@
 
 import torch
 from torch import Tensor
+from torch.optim.adamw import adamw
 
 _WARM_UP = 0.05
 
 
 class ScheduledAdamW:
-    """Calls the fused kernel behind torch.optim.AdamW, whose import alone takes a second."""
+    """Calls the function behind torch.optim.AdamW, since making that class takes a second of imports."""
 
     def __init__(
         self, weights: list[Tensor], offsets: list[Tensor], rate: float, decay: float, steps: int
@@ -17,10 +18,11 @@ class ScheduledAdamW:
         self._rate, self._steps = rate, steps
         self._means = [torch.zeros_like(parameter) for parameter in self._parameters]
         self._squares = [torch.zeros_like(parameter) for parameter in self._parameters]
+        self._counts = [parameter.new_zeros(()) for parameter in self._parameters]
 
     @property
     def state(self) -> list[Tensor]:
-        return self._parameters + self._means + self._squares
+        return self._parameters + self._means + self._squares + self._counts
 
     def minimize(self, loss: Tensor, step: int) -> None:
         """Take step number `step`, counted from 1."""
@@ -28,11 +30,10 @@ class ScheduledAdamW:
         share = min(
             step / (_WARM_UP * self._steps), (self._steps + 1 - step) / ((1 - _WARM_UP) * self._steps), 1
         )
-        counts = [torch.full((), float(step), device=loss.device)] * len(gradients)
         with torch.no_grad():
             for group, decay in self._groups:
-                torch._fused_adamw_(
+                adamw(
                     self._parameters[group], gradients[group], self._means[group], self._squares[group], [],
-                    counts[group], lr=self._rate * share, beta1=0.9, beta2=0.99, weight_decay=decay, eps=1e-8,
-                    amsgrad=False, maximize=False,
+                    self._counts[group], fused=True, lr=self._rate * share, beta1=0.9, beta2=0.99,
+                    weight_decay=decay, eps=1e-8, amsgrad=False, maximize=False,
                 )  # fmt: skip

@@ -18,10 +18,10 @@ class Randomness:
         self._pools: dict[object, Tensor] = {}
 
     def uniform(self, *shape: int) -> Tensor:
-        return torch.rand(shape, generator=self._generator, device=self.device)
+        return torch.rand(shape, generator=self._generator, dtype=torch.float32, device=self.device)
 
     def normal(self, *shape: int) -> Tensor:
-        return torch.randn(shape, generator=self._generator, device=self.device)
+        return torch.randn(shape, generator=self._generator, dtype=torch.float32, device=self.device)
 
     def integers(self, below: int, *shape: int) -> Tensor:
         return torch.randint(below, shape, generator=self._generator, device=self.device)
@@ -45,7 +45,7 @@ class Randomness:
         return self._window("normal", values, self.normal)
 
     def dropout_like(self, values: Tensor, rate: float) -> Tensor:
-        return self._window(rate, values, lambda n: ((self.uniform(n) >= rate) / (1 - rate)).to(values.dtype))
+        return self._window(rate, values, lambda n: (self.uniform(n).ge_(rate) / (1 - rate)).to(values.dtype))
 
     def _window(self, kind: object, like: Tensor, draw: Callable[[int], Tensor]) -> Tensor:
         # Fresh noise for each batch costs as much as a matrix product. A random window on a pool is free.

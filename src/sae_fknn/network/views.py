@@ -1,4 +1,4 @@
-"""The rows that fine-tuning feeds to the first dense layer: as they are, or randomly changed."""
+"""The rows that fine-tuning feeds to the layers that train: as they are, or randomly changed."""
 
 from functools import cached_property
 
@@ -9,8 +9,8 @@ from sae_fknn.data.dataset import ImageShape
 from sae_fknn.errors import UserError
 from sae_fknn.network.augment import augment
 from sae_fknn.network.epochs import Run
-from sae_fknn.network.layers.patch import PatchLayer
-from sae_fknn.network.pretraining import chunks_of, dense_inputs, in_chunks
+from sae_fknn.network.chunks import chunks_of
+from sae_fknn.network.network import Network
 from sae_fknn.network.randomness import Randomness
 from sae_fknn.spec.finetune import AugmentSettings
 
@@ -20,16 +20,18 @@ class Views:
         self,
         inputs: Tensor,
         shape: ImageShape | None,
-        patches: PatchLayer | None,
+        front: Network,
         changes: AugmentSettings | None,
         run: Run,
     ) -> None:
         if changes and shape is None:
             raise UserError(
-                f"{run.name}: augment needs pictures. If the rows are pictures, give image_shape."
+                f"{run.name}: augment needs pictures. If the rows are pictures, give `image_shape`."
             )
+        if changes and changes.color and shape and shape[0] == 1:
+            raise UserError(f"{run.name}: augment's color has no effect on grey pictures. Leave it out.")
         self._inputs = inputs.to(run.compute.device)
-        self._shape, self._patches, self._changes, self._run = shape, patches, changes, run
+        self._shape, self._front, self._changes, self._run = shape, front, changes, run
 
     def plain(self, rows: Tensor) -> Tensor:
         return self._plain.index_select(0, rows)
@@ -44,7 +46,7 @@ class Views:
         return self._copies.index_select(0, (copy * len(self._inputs) + rows).flatten())
 
     def _features(self, inputs: Tensor) -> Tensor:
-        return dense_inputs(self._patches, inputs, self._run.compute)
+        return self._front.propagate(inputs, self._run.compute).to(self._run.compute.dtype)
 
     def _change(self, inputs: Tensor, randomness: Randomness) -> Tensor:
         assert self._shape and self._changes
@@ -52,7 +54,7 @@ class Views:
 
     @cached_property
     def _plain(self) -> Tensor:
-        return in_chunks(self._features, self._inputs)
+        return self._features(self._inputs)
 
     @cached_property
     def _copies(self) -> Tensor:

@@ -1,12 +1,14 @@
-"""The base of every settings class. Each class lives beside the code that it configures."""
+"""The base of every settings class."""
 
 import difflib
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from sae_fknn.errors import UserError
+
+Fraction = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Settings(BaseModel):
@@ -20,7 +22,7 @@ class Settings(BaseModel):
                 close = difflib.get_close_matches(str(key), cls.model_fields, n=1)
                 hint = f"did you mean {close[0]}?" if close else f"use one of {', '.join(cls.model_fields)}"
                 raise ValueError(f"unknown key {key}; {hint}")
-            # YAML reads `yes` and `on` as true, which would pass for the number 1.
+            # True would pass for the number 1.
             if isinstance(value, bool) and "bool" not in str(cls.model_fields[key].annotation):
                 raise ValueError(f"{key} cannot be {str(value).lower()}")
         return values
@@ -35,6 +37,6 @@ class Settings(BaseModel):
             # Members of a union add their type, such as `constrained-int`, to the location.
             keys = [str(key) for key in problem["loc"] if str(key).replace("_", "").isalnum()]
             message = problem["msg"].removeprefix("Value error, ")
-            if not isinstance(problem["input"], Mapping):
+            if not isinstance(problem["input"], Mapping | Settings):
                 message += f", not {problem['input']!r}"
             raise UserError(f"{'.'.join(filter(None, [where, *keys]))}: {message}".lstrip(": ")) from None

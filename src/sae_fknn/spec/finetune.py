@@ -4,9 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
-from sae_fknn.spec.base import Settings
+from sae_fknn.spec.base import Fraction, Settings
 
-Fraction = Annotated[float, Field(ge=0, lt=1)]
+# Each has a weight of its name below, and a module in network/objectives. The settings listed serve it alone.
+OBJECTIVES = {"reconstruction": ("loss",), "neighborhood": ("neighbors", "temperature")}
 
 
 class AugmentSettings(Settings):
@@ -31,7 +32,7 @@ class FinetuneSettings(Settings):
     learning_rate: PositiveFloat = 0.003  # AdamW's peak rate
     weight_decay: NonNegativeFloat = 0.0
     loss: Literal["auto", "squared_error", "cross_entropy"] = "auto"
-    reconstruction: NonNegativeFloat = 1.0  # the weights of the two objectives
+    reconstruction: NonNegativeFloat = 1.0  # the weights of the objectives
     neighborhood: NonNegativeFloat = 0.0
     neighbors: Literal["labels", "views"] = "labels"  # rows of one class, or changed copies of one picture
     temperature: PositiveFloat = 1.0
@@ -40,6 +41,11 @@ class FinetuneSettings(Settings):
     dropout: Fraction = 0.0
     input_dropout: Fraction = 0.0
     augment: AugmentSettings | None = None
+
+    @property
+    def objectives(self) -> dict[str, float]:
+        """The weight of each objective in use."""
+        return {name: getattr(self, name) for name in OBJECTIVES if getattr(self, name)}
 
     @property
     def uses_labels(self) -> bool:
@@ -51,8 +57,12 @@ class FinetuneSettings(Settings):
 
     @model_validator(mode="after")
     def _is_consistent(self) -> Self:
-        if not (self.reconstruction or self.neighborhood):
+        if not self.objectives:
             raise ValueError("reconstruction and neighborhood cannot both be 0")
+        for name, keys in OBJECTIVES.items():
+            for key in () if name in self.objectives else keys:
+                if getattr(self, key) != type(self).model_fields[key].default:
+                    raise ValueError(f"{key} has no effect while {name} is 0")
         if self.uses_views and (self.augment is None or self.augment.copies == 1):
             raise ValueError("neighbors: views needs augment, with copies at 0 or at least 2")
         return self

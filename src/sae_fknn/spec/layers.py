@@ -1,26 +1,35 @@
-"""The settings of one RBM layer."""
+"""The settings of each kind of layer. `network/layers/<kind>.py` does its arithmetic."""
 
-from typing import Annotated, Any, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Literal
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from sae_fknn.spec.base import Settings
+from sae_fknn.errors import UserError
+from sae_fknn.spec.base import Fraction, Settings
 
 Units = Literal["binary", "gaussian", "rectified"]
-Fraction = Annotated[float, Field(ge=0, lt=1)]
+Width = Annotated[int, Field(gt=0, le=65_536)]
 
 
-class PatchSettings(Settings):
-    size: Annotated[int, Field(ge=2)] = 6
-    stride: PositiveInt = 1
-    pool: PositiveInt = 3  # regions along each side of the picture
-    samples: Annotated[int, Field(ge=100)] = 200_000
-    contrast_floor: PositiveFloat = 0.1  # added to a patch's variance, as a share of the pictures' variance
-    whitening_floor: PositiveFloat = 0.1
+class LayerSettings(Settings):
+    kind: str
+    is_frozen: ClassVar[bool] = False  # fine-tuning leaves it alone, so it lies below the others
+    needs_pictures: ClassVar[bool] = False
+
+    @property
+    def width(self) -> int | None:
+        """Of its output, unless the data decides that."""
+        return None
+
+    @property
+    def may_read_binary(self) -> bool:
+        """Whether it can take its inputs for probabilities, which cross-entropy needs."""
+        return False
 
 
 class RbmSettings(Settings):
-    hidden: Annotated[int, Field(gt=0, le=65_536)]
+    hidden: Width
     visible_units: Literal["auto", Units] = "auto"
     hidden_units: Units = "binary"
     epochs: NonNegativeInt = 10
@@ -34,22 +43,54 @@ class RbmSettings(Settings):
     gibbs_steps: PositiveInt = 1
     persistent: bool = False
     sparsity: Fraction = 0.0  # the share of the time that a hidden unit should be on; 0 leaves it free
-    patch: PatchSettings | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _patch_defaults(cls, values: Any) -> Any:
-        if isinstance(values, dict) and values.get("patch") is not None:
-            return {
-                "hidden_units": "rectified",
-                "sparsity": 0.1,
-                "learning_rate": 0.003,
-                "epochs": 4,
-            } | values
-        return values
 
-    @model_validator(mode="after")
-    def _patch_units(self) -> Self:
-        if self.patch and (self.hidden_units == "gaussian" or self.visible_units not in ("auto", "gaussian")):
-            raise ValueError("a patch layer has gaussian visible units, and rectified or binary hidden units")
-        return self
+class DenseSettings(RbmSettings, LayerSettings):
+    kind: Literal["dense"] = "dense"
+    patch: None = Field(None, exclude=True)
+
+    @property
+    def width(self) -> int:
+        return self.hidden
+
+    @property
+    def may_read_binary(self) -> bool:
+        return self.visible_units in ("auto", "binary")
+
+
+class PatchGeometry(Settings):
+    size: Annotated[int, Field(ge=2)] = 6
+    stride: PositiveInt = 1
+    pool: PositiveInt = 3  # regions along each side of the picture
+    samples: Annotated[int, Field(ge=100)] = 200_000
+    contrast_floor: PositiveFloat = 0.1  # added to a patch's variance, as a share of the pictures' variance
+    whitening_floor: PositiveFloat = 0.1
+
+
+class PatchSettings(RbmSettings, LayerSettings):
+    kind: Literal["patch"] = "patch"
+    is_frozen: ClassVar[bool] = True
+    needs_pictures: ClassVar[bool] = True
+
+    visible_units: Literal["auto", "gaussian"] = "gaussian"
+    hidden_units: Literal["binary", "rectified"] = "rectified"
+    epochs: NonNegativeInt = 4
+    learning_rate: PositiveFloat | Literal["auto"] = 0.003
+    sparsity: Fraction = 0.1
+    patch: PatchGeometry = Field(default_factory=PatchGeometry)
+
+    @property
+    def width(self) -> int:
+        return self.hidden * self.patch.pool**2
+
+
+LAYER_KINDS: dict[str, type[LayerSettings]] = {"dense": DenseSettings, "patch": PatchSettings}
+
+
+def parse_layer(values: Any, where: str) -> LayerSettings:
+    """Without `kind`, a layer is dense, or a patch layer if it has `patch`."""
+    given = values if isinstance(values, Mapping) else {}
+    kind = given.get("kind", "dense" if given.get("patch") is None else "patch")
+    if str(kind) not in LAYER_KINDS:
+        raise UserError(f"{where}.kind: use one of {', '.join(LAYER_KINDS)}, not {kind!r}")
+    return LAYER_KINDS[kind].parse(values, where)

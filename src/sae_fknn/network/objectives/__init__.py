@@ -1,1 +1,1 @@
-"""One module for each objective in `spec.finetune`."""
+"""One module for each of `spec.finetune.OBJECTIVES`. Its `loss(batch, settings)` is a mean over rows."""

@@ -1,20 +1,16 @@
-"""What fine-tuning minimises. Each loss is a mean over rows."""
+"""Draw the rows of a class, or the views of a picture, together."""
 
 import torch
 from torch import Tensor
-from torch.nn.functional import binary_cross_entropy_with_logits
 
-from sae_fknn.network.machine import activate
-from sae_fknn.spec.layers import Units
+from sae_fknn.network.learner import Batch
+from sae_fknn.spec.finetune import FinetuneSettings
 
 _EXCLUDED = -1e30  # finite, so that a row with no partner still has finite gradients
 
 
-def reconstruction_loss(drive: Tensor, target: Tensor, units: Units, *, cross_entropy: bool) -> Tensor:
-    """Summed over a row. `drive` is the input of the decoder's last units."""
-    if cross_entropy:
-        return binary_cross_entropy_with_logits(drive, target, reduction="sum").float() / len(drive)
-    return (activate(drive, units) - target).square().sum(dtype=torch.float32) / len(drive)
+def loss(batch: Batch, settings: FinetuneSettings) -> Tensor:
+    return neighborhood_loss(batch.codes, batch.kinship, settings.temperature)
 
 
 def neighborhood_loss(codes: Tensor, groups: Tensor, temperature: float) -> Tensor:
