@@ -3,8 +3,9 @@
 import hashlib
 import json
 import os
+import secrets
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -26,16 +27,21 @@ class Bundle(NamedTuple):
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only once it is whole."""
+    """Yield a scratch path that replaces `path` only once it is whole. A file there keeps its permissions."""
+    path = Path(os.path.realpath(path))  # a link keeps leading to the file
     path.parent.mkdir(parents=True, exist_ok=True)
-    scratch = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    scratch = path.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         scratch.touch()
-        usual_mode = scratch.stat().st_mode
+        wanted = (path if path.exists() else scratch).stat()
+        scratch.chmod(0o600)
         yield scratch
-        scratch.chmod(usual_mode)  # safetensors leaves its files unreadable to other users
         with scratch.open("rb+") as file:
             os.fsync(file.fileno())
+        for owner in (wanted.st_uid, -1) if hasattr(os, "chown") else ():
+            with suppress(OSError):  # only root may give a file away
+                os.chown(scratch, owner, wanted.st_gid)
+        scratch.chmod(wanted.st_mode)
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
@@ -53,23 +59,36 @@ def save_bundle(path: Path, arrays: Mapping[str, np.ndarray], meta: Mapping[str,
     """Write the file and return the digest of its contents."""
     digest = digest_of(arrays, meta)
     header = json.dumps({"meta": meta, "sha256": digest}, sort_keys=True)
-    with atomic_path(path) as scratch:
-        save_file(
-            {name: np.asarray(array, order="C") for name, array in arrays.items()}, scratch, {_KEY: header}
-        )
+    contiguous = {name: np.asarray(array, order="C") for name, array in arrays.items()}
+    try:
+        with atomic_path(path) as scratch:
+            save_file(contiguous, scratch, {_KEY: header})
+    except SafetensorError as error:
+        raise UserError(f"Cannot write {path}: {error}.") from None
     return digest
 
 
-def load_bundle(path: Path) -> Bundle:
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
     if not path.is_file():
         raise UserError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    path.open("rb").close()  # safetensors calls a file that may not be read a missing one
     try:
         with safe_open(path, framework="numpy") as file:
-            header = json.loads(file.metadata()[_KEY])
-            arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not iterable)
-        bundle = Bundle(arrays, header["meta"], header["sha256"])
+            yield file, json.loads(file.metadata()[_KEY])
     except (SafetensorError, KeyError, TypeError, ValueError):
         raise UserError(f"{path} is damaged, or was not written by sae-fknn.") from None
+
+
+def read_meta(path: Path) -> dict[str, Any]:
+    with _opened(path) as (_, header):
+        return header["meta"]
+
+
+def load_bundle(path: Path) -> Bundle:
+    with _opened(path) as (file, header):
+        arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not iterable)
+        bundle = Bundle(arrays, header["meta"], header["sha256"])
     if digest_of(arrays, bundle.meta) != bundle.digest:
         raise UserError(f"{path} is damaged: its contents do not match its checksum.")
     return bundle

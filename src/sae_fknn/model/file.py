@@ -1,6 +1,7 @@
 """The model file: all that is needed to classify new rows. Reading and writing it need no torch."""
 
-from dataclasses import asdict, dataclass
+import os
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,27 @@ import numpy as np
 from sae_fknn.data.dataset import Dataset, Schema
 from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
-from sae_fknn.spec.vote import KnnSettings
-from sae_fknn.storage import load_bundle, pack_texts, save_bundle, under_prefix, unpack_texts, with_prefix
+from sae_fknn.model.migration import from_format_1
+from sae_fknn.spec.model import Spec
+from sae_fknn.storage import (
+    load_bundle,
+    pack_texts,
+    read_meta,
+    save_bundle,
+    under_prefix,
+    unpack_texts,
+    with_prefix,
+)
+from sae_fknn.version import VERSION
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+StoredNetwork = tuple[dict[str, np.ndarray], dict[str, Any]]  # as `Network.to_storage` gives it
+_PLAIN = ("read_options", "classes", "k", "p", "soft_labels", "class_weight", "spec", "options", "version")
 
 
 @dataclass(frozen=True)
 class Model:
-    network: tuple[dict[str, np.ndarray], dict[str, Any]]  # as `Network.to_storage` gives it
+    network: StoredNetwork
     scaling: Scaling
     schema: Schema
     read_options: dict[str, Any]  # those that were given for the training data
@@ -25,44 +38,66 @@ class Model:
     codes: np.ndarray  # (references, code width)
     labels: np.ndarray  # (references,) positions in `classes`
     origins: list[str]  # each reference's place in the training data
+    keys: np.ndarray  # of the training rows that could come again only as copies
     k: int
     p: float
-    keller_k: int = 0  # above 0, the vote uses Keller's soft labels
+    soft_labels: int
+    class_weight: Any
+    # What made it. These are records, which no later release needs to understand.
+    spec: dict[str, Any] | None
+    options: dict[str, Any] = field(default_factory=dict)  # the flags or arguments that the spec came from
+    version: str = VERSION
 
     @classmethod
     def of(
         cls,
-        network: tuple[dict[str, np.ndarray], dict[str, Any]],
+        network: StoredNetwork,
         dataset: Dataset,
         codes: np.ndarray,
-        vote: KnnSettings,
+        spec: Spec,
+        k: int,
+        p: float,
         read_options: dict[str, Any],
     ) -> "Model":
         """A model whose references are the data set's training rows, which `codes` holds."""
-        labels = dataset.labels[dataset.split.train]
+        rows = dataset.split.train
         return cls(
-            network, dataset.scaling, dataset.schema, read_options, dataset.classes,
-            codes, labels, dataset.origins, vote.k, vote.p, vote.soft_labels,
+            network, dataset.scaling, dataset.schema, read_options, dataset.classes, codes,
+            dataset.labels[rows], dataset.origins, dataset.keys, k, p, spec.vote.soft_labels,
+            spec.vote.class_weight, spec.model_dump(mode="json"),
         )  # fmt: skip
 
 
-def save_model(path: Path, model: Model) -> None:
+def save_model(path: Path | str, model: Model) -> None:
+    check_destination(Path(path))
     network_arrays, network_meta = model.network
-    arrays = {"codes": model.codes, "labels": model.labels, "origins": pack_texts(model.origins)}
-    arrays |= with_prefix("network", network_arrays) | with_prefix("scaling", model.scaling.to_arrays())
-    meta = {
-        "format_version": FORMAT_VERSION,
-        "network": network_meta,
-        "schema": asdict(model.schema),
-        "read_options": model.read_options,
-        "classes": model.classes,
-        "vote": {"k": model.k, "p": model.p, "keller_k": model.keller_k},
-    }
-    save_bundle(path, arrays, meta)
+    arrays = {"codes": model.codes, "labels": model.labels, "keys": model.keys}
+    arrays |= {"origins": pack_texts(model.origins)} | with_prefix("network", network_arrays)
+    meta = {"format_version": FORMAT_VERSION, "network": network_meta, "schema": asdict(model.schema)}
+    meta |= {name: getattr(model, name) for name in _PLAIN}
+    save_bundle(Path(path), arrays | with_prefix("scaling", model.scaling.to_arrays()), meta)
 
 
-def load_model(path: Path) -> Model:
-    arrays, meta, _ = load_bundle(path)
+def check_destination(path: Path) -> None:
+    """A model may replace only a model, or an empty file."""
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path} is not a regular file. Name the model's file.")
+    if path.exists() and path.stat().st_size and not _is_model(path):
+        raise UserError(f"{path} exists and is not an sae-fknn model. Choose another name, or remove it.")
+    folder = next(folder for folder in Path(os.path.realpath(path)).parents if folder.exists())
+    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+        raise UserError(f"{path} cannot be written: {folder} is not a writable folder.")
+
+
+def _is_model(path: Path) -> bool:
+    try:
+        return "format_version" in read_meta(path)
+    except UserError:
+        return False
+
+
+def load_model(path: Path | str) -> Model:
+    arrays, meta, _ = load_bundle(Path(path))
     if "format_version" not in meta:
         raise UserError(f"{path} is not a model. The pipeline writes its models to the folder models.")
     if meta["format_version"] > FORMAT_VERSION:
@@ -71,20 +106,15 @@ def load_model(path: Path) -> Model:
             f"{FORMAT_VERSION}. Upgrade sae-fknn."
         )
     try:
-        return _from_storage(arrays, meta)
+        if meta["format_version"] == 1:
+            arrays, meta = from_format_1(arrays, meta)
+        return Model(
+            network=(under_prefix("network", arrays), meta["network"]),
+            scaling=Scaling.from_arrays(under_prefix("scaling", arrays)),
+            schema=Schema.from_json(meta["schema"]),
+            origins=unpack_texts(arrays["origins"]),
+            **{name: arrays[name] for name in ("codes", "labels", "keys")},
+            **{name: meta[name] for name in _PLAIN},
+        )
     except (KeyError, TypeError):
         raise UserError(f"{path} is an incomplete model. Train it again.") from None
-
-
-def _from_storage(arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Model:
-    return Model(
-        network=(under_prefix("network", arrays), meta["network"]),
-        scaling=Scaling.from_arrays(under_prefix("scaling", arrays)),
-        schema=Schema.from_json(meta["schema"]),
-        read_options=meta["read_options"],
-        classes=meta["classes"],
-        codes=arrays["codes"],
-        labels=arrays["labels"],
-        origins=unpack_texts(arrays["origins"]),
-        **meta["vote"],
-    )

@@ -1,59 +1,50 @@
-"""Pretraining and fine-tuning in one call, for the command line and the estimators."""
+"""The steps of training in a row. The pipeline takes the same steps, one in each stage."""
 
 from dataclasses import replace
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from sae_fknn.data.dataset import ImageShape
 from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
 from sae_fknn.network.compute import Compute
-from sae_fknn.network.epochs import Log, Run
-from sae_fknn.network.finetuning import finetune
+from sae_fknn.network.epochs import Run
+from sae_fknn.network.finetuning import Finetuned, finetune
 from sae_fknn.network.network import Network
-from sae_fknn.network.pretraining import Stack, add_layer
-from sae_fknn.spec.defaults import Recipe, choose_recipe
-from sae_fknn.spec.options import TrainingOptions
+from sae_fknn.network.pretraining import add_layer
+from sae_fknn.spec.model import Spec
+
+
+def training_rows(n_rows: int, most: int | None, seed: int) -> np.ndarray | slice:
+    """All rows, or a sample that is fair however they were sorted."""
+    if most is None or n_rows <= most:
+        return slice(n_rows)
+    return np.sort(np.random.default_rng(seed).choice(n_rows, most, replace=False))
 
 
 def train_network(
+    spec: Spec,
     values: np.ndarray,
-    labels: np.ndarray | None,
     scaling: Scaling,
     image_shape: ImageShape | None,
-    options: TrainingOptions,
+    labels: np.ndarray | None,
+    groups: np.ndarray | None,
     *,
+    device: str = "auto",
     verbose: bool = False,
-) -> tuple[Network, Recipe, Log]:
-    """Train on the unscaled `values`. `labels` holds class positions."""
-    n_classes = 0 if labels is None else int(labels.max()) + 1
-    recipe = choose_recipe(options, len(values), values.shape[1], image_shape, n_classes)
-    if image_shape is None and (recipe.patch or recipe.finetune.augment):
-        raise UserError(
-            "`patches` and `augment` need pictures. If the rows are pictures, give `image_shape`."
-        )
-    if scaling.scale.min() != scaling.scale.max() and (recipe.patch or recipe.finetune.augment):
-        raise UserError(
-            "`patches` and `augment` need all pixels scaled alike. Set `scaling` to unit or centered."
-        )
-    run = Run("fine-tuning", options.seed, Compute.choose(options.precision, options.device), verbose)
-    # Shuffled, so that the first rows are a fair sample however the data was sorted.
-    rows = np.random.default_rng(options.seed).permutation(len(values))[: recipe.finetuning_rows]
+) -> Finetuned:
+    """Train on the unscaled `values`. `labels` holds class positions, and `groups` is equal for copies."""
+    run = Run("fine-tuning", spec.seed, Compute.choose(spec.precision, device), verbose)
+    rows = training_rows(len(values), spec.finetuning_rows, spec.seed)
     inputs = torch.from_numpy(scaling.apply(values[rows]))
-    stack = _pretrain(inputs[: recipe.pretraining_rows], image_shape, recipe, run)
-    labels = None if labels is None else labels[rows]
-    network, log = finetune(stack, inputs, recipe.finetune, run, labels=labels, image_shape=image_shape)
-    return network, recipe, log
-
-
-def _pretrain(inputs: Tensor, image_shape: ImageShape | None, recipe: Recipe, run: Run) -> Stack:
-    front, dense = Stack(), Stack()
-    if recipe.patch:
-        front, _ = add_layer(front, inputs, image_shape, recipe.patch, replace(run, name="patch layer"))
-    # The patch layer is the costly one, so its features are made once for all the layers above.
-    inputs = front.propagate(inputs, run.compute)
-    for depth, settings in enumerate(recipe.layers, 1):
-        dense, _ = add_layer(dense, inputs, None, settings, replace(run, name=f"layer {depth}"))
-    return replace(dense, patches=front.patches)
+    if spec.needs_pictures and not scaling.is_uniform:
+        raise UserError("`patches` and `augment` need all pixels scaled alike. Set `scaling` to unit or centered.")
+    sample = training_rows(len(inputs), spec.pretraining_rows, spec.seed)
+    network, features = Network(), torch.from_numpy(inputs.numpy()[sample])
+    for number, layer in enumerate(spec.layers, 1):
+        features = Network(network.encoder[-1:]).propagate(features, run.compute)
+        network, _ = add_layer(network, features, image_shape, layer, replace(run, name=f"layer {number}"))
+    del features
+    labels, groups = (None if array is None else array[rows] for array in (labels, groups))
+    return finetune(network, inputs, spec.finetune, run, labels=labels, groups=groups, image_shape=image_shape)

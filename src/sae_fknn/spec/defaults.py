@@ -1,14 +1,15 @@
-"""The settings that suit a data set's size and kind. benchmarks/defaults.py measures the choices."""
+"""From options to a spec: whatever they leave open follows the data's size and kind."""
 
 import math
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
-from sae_fknn.data.dataset import ImageShape
+from sae_fknn.errors import UserError
 from sae_fknn.spec.finetune import FinetuneSettings
-from sae_fknn.spec.layers import PatchSettings, RbmSettings
-from sae_fknn.spec.options import TrainingOptions
+from sae_fknn.spec.layers import DenseSettings, PatchGeometry, PatchSettings
+from sae_fknn.spec.model import Spec
+from sae_fknn.spec.options import FINETUNING, Options
+from sae_fknn.spec.vote import VoteSettings
 
 _CODE_WIDTH = 30
 _SMALLEST_SIDE_FOR_PATCHES = 16
@@ -20,44 +21,63 @@ _MOST_FIRST_WEIGHTS = 1 << 23
 _MOST_WEIGHT_VISITS = 1e12  # rows × epochs × weights, in fine-tuning
 
 
-@dataclass(frozen=True)
-class Recipe:
-    patch: RbmSettings | None
-    layers: tuple[RbmSettings, ...]
-    finetune: FinetuneSettings
-    pretraining_rows: int
-    finetuning_rows: int
+class DataFacts(NamedTuple):
+    """Of the rows to fit on."""
+
+    n_rows: int
+    n_inputs: int  # once they are scaled
+    n_classes: int
+    image_shape: tuple[int, int, int] | None = None
 
 
-def choose_recipe(
-    options: TrainingOptions, n_rows: int, n_features: int, image_shape: ImageShape | None, n_classes: int
-) -> Recipe:
-    patch = _patch_layer(options, n_rows, image_shape)
-    n_inputs = patch.hidden * patch.patch.pool**2 if patch and patch.patch else n_features
+def holds_out_folds(options: Options, image_shape: tuple[int, int, int] | None) -> bool:
+    """Whether training gives every row a held-out answer, so that the vote needs no validation rows."""
+    return False
+
+
+def spec_for(options: Options, facts: DataFacts, scaling: str = "auto") -> Spec:
+    if facts.image_shape is None and (options.patches or options.patch or options.augment):
+        raise UserError("`patches` and `augment` need pictures. If the rows are pictures, give `image_shape`.")
+    shared = options.model_dump(include={"seed", "precision"}) | {"scaling": scaling}
+    vote = options.model_dump(include=set(VoteSettings.model_fields))
+    spec = Spec.parse(shared | {"vote": vote} | _rbm_stack(options, facts), "")
+    if not spec.finetune.pretrained and options.pretrain_epochs:
+        raise UserError("`pretrain_epochs` has no effect while finetune.pretrained is false.")
+    return spec
+
+
+def _rbm_stack(options: Options, facts: DataFacts) -> dict[str, Any]:
+    patch = _patch_layer(options, facts.n_rows, facts.image_shape)
+    n_inputs = patch.width if patch else facts.n_inputs
     # The paper's logistic units reconstruct well. Rectified ones train faster for anything else.
-    rectified = bool(patch or options.neighborhood)
-    widths = options.layers or _widths(n_rows, n_inputs, rectified)
-    n_rows = min(n_rows, _MOST_ROWS, max(1000, _MOST_VALUES // max(n_features, n_inputs)))
+    rectified = bool(patch or options.draws_classes_together)
+    widths = options.layers or _widths(facts.n_rows, n_inputs, rectified)
+    n_rows = min(facts.n_rows, _MOST_ROWS, max(1000, _MOST_VALUES // max(facts.n_inputs, n_inputs)))
     n_weights = sum(below * above for below, above in pairwise((n_inputs, *widths)))
     epochs = _clamp(min(2000 / math.sqrt(n_rows), _MOST_WEIGHT_VISITS / (n_rows * n_weights)), 1, 100)
-    if options.neighborhood:
+    if options.draws_classes_together:
         # Longer training only learns a small data set by heart, but a tiny one has few steps in an epoch.
         epochs = min(epochs, 40) if n_rows > 125 else _clamp(5000 / n_rows, 40, 150)
     pretraining_rows = min(n_rows, _MOST_PRETRAINING_ROWS)
-    return Recipe(
-        patch,
-        _dense_layers(options, widths, pretraining_rows, epochs, rectified),
-        _finetuning(options, n_rows, n_classes, epochs, has_patches=patch is not None),
-        pretraining_rows,
-        n_rows,
-    )
+    dense = _dense_layers(options, widths, pretraining_rows, epochs, rectified)
+    return {
+        "layers": (patch, *dense) if patch else dense,
+        "finetune": _finetuning(options, n_rows, facts.n_classes, epochs, len(dense), has_patches=bool(patch)),
+        "pretraining_rows": pretraining_rows if pretraining_rows < facts.n_rows else None,
+        "finetuning_rows": n_rows if n_rows < facts.n_rows else None,
+    }
 
 
-def _patch_layer(options: TrainingOptions, n_rows: int, shape: ImageShape | None) -> RbmSettings | None:
-    is_large = shape is not None and min(shape[1:]) >= _SMALLEST_SIDE_FOR_PATCHES
-    if not (is_large or options.patch if options.patches is None else options.patches):
+def _has_patches(options: Options, shape: tuple[int, int, int]) -> bool:
+    if options.patches is None:
+        return bool(options.patch) or min(shape[1:]) >= _SMALLEST_SIDE_FOR_PATCHES
+    return options.patches
+
+
+def _patch_layer(options: Options, n_rows: int, shape: tuple[int, int, int] | None) -> PatchSettings | None:
+    if shape is None or not _has_patches(options, shape):
         return None
-    channels, height, width = shape or (1, 1, 1)  # training refuses rows that are not pictures
+    channels, height, width = shape
     short, long = sorted((height, width))
     # Colour needs more filters, and pays for them with fewer positions and regions.
     hidden, patches_a_side, most_positions, pool = (128, 4, 22, 5) if channels == 1 else (256, 5, 14, 3)
@@ -72,8 +92,8 @@ def _patch_layer(options: TrainingOptions, n_rows: int, shape: ImageShape | None
     }
     layer: dict[str, Any] = {"hidden": hidden, "patch": geometry}
     for key, value in options.patch.items():
-        (geometry if key in PatchSettings.model_fields else layer)[key] = value
-    return RbmSettings.parse(layer, "patch")
+        (geometry if key in PatchGeometry.model_fields else layer)[key] = value
+    return PatchSettings.parse(layer, "patch")
 
 
 def _widths(n_rows: int, n_inputs: int, rectified: bool) -> tuple[int, ...]:
@@ -85,8 +105,8 @@ def _widths(n_rows: int, n_inputs: int, rectified: bool) -> tuple[int, ...]:
 
 
 def _dense_layers(
-    options: TrainingOptions, widths: tuple[int, ...], n_rows: int, epochs: int, rectified: bool
-) -> tuple[RbmSettings, ...]:
+    options: Options, widths: tuple[int, ...], n_rows: int, epochs: int, rectified: bool
+) -> tuple[DenseSettings, ...]:
     own_epochs = _clamp(epochs / 10, 1, 5) if rectified else _clamp(epochs / 2, 1, 30)
     shared = {
         "epochs": own_epochs if options.pretrain_epochs is None else options.pretrain_epochs,
@@ -97,11 +117,11 @@ def _dense_layers(
     layers[-1]["hidden_units"] = "gaussian"
     for layer in layers[1:]:
         layer["visible_units"] = "auto"
-    return tuple(RbmSettings.parse(layer, "rbm") for layer in layers)
+    return tuple(DenseSettings.parse(layer, "rbm") for layer in layers)
 
 
 def _finetuning(
-    options: TrainingOptions, n_rows: int, n_classes: int, epochs: int, *, has_patches: bool
+    options: Options, n_rows: int, n_classes: int, epochs: int, n_layers: int, *, has_patches: bool
 ) -> FinetuneSettings:
     values: dict[str, Any] = {
         "epochs": epochs,
@@ -109,19 +129,20 @@ def _finetuning(
         "learning_rate": 0.002 if has_patches else 0.006,
         "reconstruction": 1.0,
     }
-    if options.neighborhood:
+    if options.draws_classes_together:
         values |= {
             # A row learns only from others of its class in its batch.
             "batch_size": max(_clamp(n_rows / 8, 32, 250), min(4 * n_classes, 1000)),
             "learning_rate": 0.003,
             "weight_decay": 0.05,
             "reconstruction": 0.0,
+            "neighborhood": 1.0,
             "temperature": 16.0,
-            "batch_norm": True,
-            "dropout": 0.2,
+            "batch_norm": n_layers > 1,
+            "dropout": 0.2 if n_layers > 1 else 0.0,
             "input_dropout": 0.3 if has_patches else 0.1,
         }
-    given = options.model_dump(include=set(FinetuneSettings.model_fields), exclude_none=True)
+    given = options.model_dump(include=set(FINETUNING), exclude_none=True)
     return FinetuneSettings.parse(values | given | options.finetune, "finetune")
 
 

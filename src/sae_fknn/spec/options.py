@@ -1,17 +1,23 @@
-"""What a user may say about training outside the pipeline. Light to import, since `--help` lists it."""
+"""What flags and arguments may say about a model. `defaults.spec_for` fills in the rest."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, field_validator, model_validator
 
-from sae_fknn.spec.base import Settings
 from sae_fknn.spec.finetune import AugmentSettings
+from sae_fknn.spec.layers import Width
+from sae_fknn.spec.model import Device, Precision, Seed
+from sae_fknn.spec.vote import VoteSettings
 
-Width = Annotated[int, Field(gt=0, le=65_536)]
+# Each section takes any other key of the dense layers, of the patch layer or of fine-tuning.
+SECTIONS = ("rbm", "patch", "finetune")
+FINETUNING = ("epochs", "batch_size", "learning_rate", "neighborhood", "reconstruction", "augment")
+# Keys of a section that are options of their own too.
+_SHORTCUTS = {("rbm", "epochs"): "pretrain_epochs"} | {("finetune", key): key for key in FINETUNING}
 
 
-class TrainingOptions(Settings):
-    """None leaves a choice to the recipe."""
+class Options(VoteSettings):
+    """None leaves a choice to the defaults."""
 
     layers: Annotated[tuple[Width, ...], Field(min_length=1)] | None = Field(
         None, description="the widths of the dense layers, ending with the code, such as 500,250,30"
@@ -20,8 +26,8 @@ class TrainingOptions(Settings):
     epochs: NonNegativeInt | None = Field(None, description="passes of fine-tuning")
     batch_size: Annotated[int, Field(ge=2)] | None = Field(None, description="rows in a step of fine-tuning")
     learning_rate: PositiveFloat | None = Field(None, description="the peak rate of fine-tuning")
-    neighborhood: NonNegativeFloat = Field(
-        1.0,
+    neighborhood: NonNegativeFloat | None = Field(
+        None,
         description="the weight of the objective that draws a class together; 0 turns it off (default: 1)",
     )
     reconstruction: NonNegativeFloat | None = Field(
@@ -33,13 +39,16 @@ class TrainingOptions(Settings):
     augment: AugmentSettings | None = Field(
         None, description="random changes to pictures, such as shift=0.06,rotation=12,flip (default: none)"
     )
-    seed: Annotated[int, Field(ge=0, lt=1 << 32)] = Field(0, description="of the splits and the training")
-    precision: Literal["auto", "bfloat16", "float32"] = Field("auto", description="of training")
-    device: Literal["auto", "cpu", "cuda"] = Field("auto", description="where the network runs")
-    # Any other keys of the dense layers, of the patch layer and of fine-tuning.
+    seed: Seed = Field(0, description="of the splits and the training")
+    precision: Precision = Field("auto", description="of training")
+    device: Device = Field("auto", description="where the network runs")
     rbm: dict[str, Any] = Field(default_factory=dict)
     patch: dict[str, Any] = Field(default_factory=dict)
     finetune: dict[str, Any] = Field(default_factory=dict)
+
+    @property
+    def draws_classes_together(self) -> bool:
+        return self.neighborhood != 0
 
     @field_validator("layers", mode="before")
     @classmethod
@@ -61,10 +70,25 @@ class TrainingOptions(Settings):
         changes = (change.strip().partition("=") for change in value.split(","))
         return {name: amount if has_amount else True for name, has_amount, amount in changes}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _say_each_thing_once(cls, values: Any) -> Any:
+        values = dict(values)
+        for (section, key), name in _SHORTCUTS.items():
+            if isinstance(values.get(section), dict) and key in values[section]:
+                values[section] = dict(values[section])
+                value = values[section].pop(key)
+                if values.get(name) not in (None, value):
+                    raise ValueError(f"`{name}` is {values[name]}, but {section}.{key} is {value}. Give just one")
+                values[name] = value
+        return values
 
-class VoteOptions(Settings):
-    k: PositiveInt | None = Field(None, description="how many neighbours vote")
-    p: Annotated[float, Field(gt=1)] | None = Field(
-        None, description="the fuzzification coefficient, above 1"
-    )
-    soft_labels: NonNegativeInt = Field(0, description="K of Keller's soft labels (default: 0, crisp labels)")
+    @model_validator(mode="after")
+    def _all_take_effect(self) -> Self:
+        if self.patch and self.patches is False:
+            raise ValueError("the patch layer's settings have no effect unless `patches` is on")
+        if "hidden_units" in self.rbm and self.layers and len(self.layers) == 1:
+            raise ValueError("rbm.hidden_units has no effect without a hidden layer, since the code is linear")
+        if self.pretrain_epochs == 0 and (idle := set(self.rbm) - {"hidden_units", "visible_units", "initial_scale"}):
+            raise ValueError(f"rbm.{min(idle)} has no effect while `pretrain_epochs` is 0")
+        return self
