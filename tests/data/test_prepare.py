@@ -14,13 +14,15 @@ from sae_fknn.errors import UserError
 from sae_fknn.spec.data import DataSettings
 
 
-def numbered(labels):
+def numbered(labels, start=0):
     """Rows whose one value is their own position."""
-    return Samples(np.arange(len(labels), dtype=float)[:, None], np.array(labels), None, Schema(1))
+    return Samples(start + np.arange(len(labels), dtype=float)[:, None], np.array(labels), None, Schema(1))
 
 
 def prepare(labels, test=None, seed=0, **settings):
-    return dataset_from_samples(numbered(labels), test and numbered(test), DataSettings(**settings), seed)
+    return dataset_from_samples(
+        numbered(labels), test and numbered(test, 0.5), DataSettings(**settings), seed
+    )
 
 
 def test_the_shipped_digits(tmp_path):
@@ -68,14 +70,81 @@ def test_scaling_sees_only_the_fit_rows():
 
 
 @pytest.mark.parametrize(
-    ("test", "classes"),
-    [(["7", "-1.0"], [-1, 7, 100]), ([7, 3], [-1, 3, 7, 100]), (["7", "new"], ["-1", "100", "7", "new"])],
+    ("test", "positions"), [(["7", "-1.0"], [1, 0]), ([7, 3], [1, -1]), (["7", "new"], [1, -1])]
 )
-def test_classes_are_sorted_and_cover_the_test_split(test, classes):
-    dataset = prepare([7, -1, 100] * 5, test=test)
-    assert json.dumps(dataset.classes) == json.dumps(classes)
-    assert dataset.labels.min() == 0
-    assert str(dataset.classes[dataset.labels[-2]]) == "7"
+def test_the_test_rows_shape_nothing(test, positions):
+    dataset, other = (prepare([7, -1, 100] * 5, test=labels) for labels in (test, [100] * 9))
+    assert json.dumps(dataset.classes) == "[-1, 7, 100]"
+    assert dataset.labels[dataset.split.test].tolist() == positions
+    for name in ("values", "labels", "groups"):
+        assert np.array_equal(getattr(dataset, name)[:15], getattr(other, name)[:15])
+
+
+def test_splits_of_no_rows():
+    assert dataset_from_samples(numbered([0, 1]), None, DataSettings(test=0, validation=0), 0).split == Split(
+        2, 0, 0
+    )
+
+
+def test_many_classes_of_two_rows_and_a_class_of_one():
+    dataset = prepare([*range(300), *range(301)])
+    assert (dataset.split, len(set(dataset.labels[dataset.split.fit]))) == (Split(409, 72, 120), 301)
+
+
+def test_rows_without_a_label_are_counted_and_left_out(caplog, tmp_path):
+    save_dataset(tmp_path / "set", prepare([None, "a", "b"] * 10, test=["a", None]))
+    dataset, _ = load_dataset(tmp_path / "set")
+    assert (dataset.classes, len(dataset.values)) == (["a", "b"], 21)
+    assert dataset.origins.texts() == [f"row {int(value) + 1}" for value in dataset.values[:, 0]]
+    assert "10 of the 30 training rows" in caplog.text
+    assert "1 of the 2 test rows" in caplog.text
+
+
+def test_a_test_split_without_labels_is_as_none():
+    assert prepare([0, 1, 2] * 50, test=[None] * 4).split == Split(102, 18, 30)
+
+
+def measured(rows, labels, **more):
+    values = np.random.default_rng(0).normal(size=(100, 4))[rows]
+    return Samples(values, np.array(labels), None, Schema(4), **more)
+
+
+def test_copies_cross_no_split_whatever_their_labels():
+    samples = measured(np.arange(500) % 100, np.random.default_rng(0).integers(2, size=500))
+    dataset = dataset_from_samples(samples, None, DataSettings(), 0)
+    parts = (dataset.split.fit, dataset.split.val, dataset.split.test)
+    assert [len(set(dataset.values[part, 0])) for part in parts] == [68, 12, 20]
+    assert len(set(zip(dataset.groups, dataset.values[:, 0], strict=True))) == len(set(dataset.groups)) == 100
+
+
+def test_test_rows_that_copy_training_rows_are_left_out(caplog):
+    train = measured(np.arange(60), [0, 1] * 30)
+    dataset = dataset_from_samples(train, measured([70, 3, 71, 4], [0, 1] * 2), DataSettings(), 0)
+    assert dataset.origins[dataset.split.test].texts() == ["row 1", "row 3"]
+    assert "2 test rows" in caplog.text
+    with pytest.raises(UserError, match="Every test row is a copy"):
+        dataset_from_samples(train, measured([3, 4], [1, 0]), DataSettings(), 0)
+    categories = measured(np.arange(200) % 4, [0, 1] * 100)
+    assert dataset_from_samples(categories, measured([0, 1], [0, 1]), DataSettings(), 0).split.n_test == 2
+
+
+def test_the_parts_that_the_data_brings_are_used():
+    train = measured([*range(59), 0], [0, 1] * 30, is_validation=np.arange(60) >= 56)
+    test = measured([70, 71], [0, 1])
+    dataset = dataset_from_samples(train, test, DataSettings(), 0)
+    assert dataset.origins[dataset.split.val].texts() == ["row 57", "row 58", "row 59"]
+    assert dataset_from_samples(train, test, DataSettings(validation=0), 0).split == Split(60, 0, 2)
+    for option in ("test", "validation"):
+        with pytest.raises(UserError, match=f"`{option}` option has no use"):
+            dataset_from_samples(train, test, DataSettings(**{option: 0.1}), 0)
+
+
+def test_a_new_split_learns_its_scaling_anew():
+    dataset = prepare([0, 1] * 50)
+    other = dataset.resplit(np.array([5, 90, 7]), np.array([]), np.array([1]), "standard")
+    assert (other.split, other.origins.texts()) == (Split(3, 0, 1), dataset.origins[[5, 90, 7, 1]].texts())
+    assert np.array_equal(other.labels, other.values[:, 0] % 2)
+    assert other.scaling.offset == pytest.approx(dataset.values[[5, 90, 7]].mean())
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,14 @@
 """A prepared data set: every row in one array, ordered as fit, validation, test."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from sae_fknn.data.scaling import Scaling
-from sae_fknn.storage import load_bundle, pack_texts, save_bundle, under_prefix, unpack_texts, with_prefix
+from sae_fknn.data.origins import Origins
+from sae_fknn.data.scaling import Scaling, ScalingKind, fit_scaling
+from sae_fknn.storage import load_bundle, save_bundle, under_prefix, with_prefix
 
 ImageShape = tuple[int, int, int]  # channels, height, width: the order of a flattened row
 # Every cell is one number, and NaN is a gap. A word is a stable hash of its spelling, and a date counts days
@@ -59,29 +60,44 @@ class Split:
 @dataclass(frozen=True)
 class Dataset:
     values: np.ndarray  # (rows, features), unscaled; uint8 for 8-bit pictures
-    labels: np.ndarray  # (rows,) int32 positions in `classes`
-    classes: list[Any]  # the user's own labels, sorted
+    labels: np.ndarray  # (rows,) int32 positions in `classes`; −1 for a test row of another class
+    classes: list[Any]  # the training rows' own labels, sorted
     split: Split
     schema: Schema
     scaling: Scaling  # from the fit rows
-    origins: list[str] = field(
-        default_factory=list
-    )  # each training row's place in the source: a name or a number
+    origins: Origins  # of every row
+    groups: np.ndarray  # (rows,) equal for rows that are copies
 
     def inputs(self, rows: slice = slice(None)) -> np.ndarray:
         return self.scaling.apply(self.values[rows])
 
+    def resplit(
+        self, fit_rows: np.ndarray, val_rows: np.ndarray, test_rows: np.ndarray, scaling_kind: ScalingKind
+    ) -> "Dataset":
+        """These rows, by position, with the same classes and a scaling learnt from `fit_rows`."""
+        order = np.concatenate([fit_rows, val_rows, test_rows]).astype(np.intp)
+        values, split = self.values[order], Split(len(fit_rows), len(val_rows), len(test_rows))
+        scaling = fit_scaling(values[split.fit], scaling_kind, self.schema)
+        labels, origins, groups = self.labels[order], self.origins[order], self.groups[order]
+        return Dataset(values, labels, self.classes, split, self.schema, scaling, origins, groups)
+
     def to_storage(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        arrays = {"values": self.values, "labels": self.labels, "origins": pack_texts(self.origins)}
-        meta = {"classes": self.classes, "split": asdict(self.split), "schema": asdict(self.schema)}
-        return arrays | with_prefix("scaling", self.scaling.to_arrays()), meta
+        arrays = {"values": self.values, "labels": self.labels, "groups": self.groups}
+        arrays |= {"origins": self.origins.to_array()} | with_prefix("scaling", self.scaling.to_arrays())
+        return arrays, {"classes": self.classes, "split": asdict(self.split), "schema": asdict(self.schema)}
 
     @classmethod
     def from_storage(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> "Dataset":
-        scaling = Scaling.from_arrays(under_prefix("scaling", arrays))
-        split, schema = Split(**meta["split"]), Schema.from_json(meta["schema"])
-        origins = unpack_texts(arrays["origins"])
-        return cls(arrays["values"], arrays["labels"], meta["classes"], split, schema, scaling, origins)
+        return cls(
+            arrays["values"],
+            arrays["labels"],
+            meta["classes"],
+            Split(**meta["split"]),
+            Schema.from_json(meta["schema"]),
+            Scaling.from_arrays(under_prefix("scaling", arrays)),
+            Origins.from_array(arrays["origins"]),
+            arrays["groups"],
+        )
 
 
 def save_dataset(path: Path, dataset: Dataset) -> str:

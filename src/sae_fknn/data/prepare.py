@@ -1,20 +1,27 @@
 """From the rows that were read to a data set: classes, seeded stratified splits and scaling."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from sae_fknn.data.copies import copy_groups, is_distinctive, row_keys
 from sae_fknn.data.dataset import Dataset, Split
-from sae_fknn.data.labels import classes_of, label_positions, labels_from_text
+from sae_fknn.data.labels import classes_of, label_positions
+from sae_fknn.data.origins import Origins
 from sae_fknn.data.readers.read import read_labelled
 from sae_fknn.data.readers.samples import Samples
 from sae_fknn.data.scaling import fit_scaling
+from sae_fknn.data.splits import hold_out
 from sae_fknn.errors import UserError
 from sae_fknn.spec.data import DataSettings
 
+_log = logging.getLogger(__name__)
+_TEST_FRACTION = 0.2
 _VALIDATION_FRACTION = 0.15
 _MOST_VALIDATION_ROWS = 5000
+_FIT, _VALIDATION, _TEST = range(3)
 
 
 def prepare_dataset(path: Path, settings: DataSettings, seed: int) -> Dataset:
@@ -22,30 +29,49 @@ def prepare_dataset(path: Path, settings: DataSettings, seed: int) -> Dataset:
 
 
 def dataset_from_samples(train: Samples, test: Samples | None, settings: DataSettings, seed: int) -> Dataset:
-    if train.labels is None or (test is not None and test.labels is None):
-        raise UserError("Training needs a label for every row.")
-    classes = classes_of(train.labels)
-    _check_classes(classes, len(train.labels), train.schema.label_column)
-    if test is not None and test.labels is not None:
-        classes = _with_test_classes(classes, test.labels)
-    labels = label_positions(train.labels, classes)
+    rows, names = _labelled(train, "training")
+    if len(rows) == 0:
+        raise UserError("No training row has a label.")
+    classes = classes_of(names)
+    _check_classes(classes, len(rows), train.schema.label_column)
+    test_rows, test_names = _labelled(test, "test") if test else (rows[:0], names[:0])
+    values = train.values if len(rows) == len(train.values) else train.values[rows]
+    labels = label_positions(names, classes)
+    groups = copy_groups(values, labels)
 
-    generator = np.random.default_rng(seed)
-    rows = np.arange(len(labels))
-    test_rows = rows[:0]
-    if test is None:
-        rows, test_rows = _hold_out(rows, labels, max(1, round(settings.test * len(rows))), generator, "test")
-    fit_rows, val_rows = _hold_out(rows, labels, _n_validation(settings, len(rows)), generator, "validation")
+    given = None if train.is_validation is None else train.is_validation[rows]
+    parts = _parts(labels, groups, given, len(test_rows) > 0, settings, np.random.default_rng(seed))
+    order = np.argsort(parts, kind="stable")
+    n_fit, n_val, _ = np.bincount(parts, minlength=3).tolist()
+    # Copies that disagree can take a class's only row with them into the test rows.
+    trained = np.unique(labels[parts != _TEST])
+    classes = [classes[label] for label in trained]
+    labels = np.where(np.isin(labels, trained), np.searchsorted(trained, labels), -1).astype(np.int32)
+    values, labels, groups = values[order], labels[order], groups[order]
+    origins = Origins.of(len(train.values), train.names)[rows[order]]
 
-    order = np.concatenate([fit_rows, val_rows, test_rows])
-    values, labels = train.values[order], labels[order]
-    if test is not None and test.labels is not None:
-        values = np.concatenate([values, test.values])
-        labels = np.concatenate([labels, label_positions(test.labels, classes)])
-    split = Split(len(fit_rows), len(val_rows), len(values) - len(rows))
-    scaling = fit_scaling(values[split.fit], settings.scaling, is_image=train.schema.image_shape is not None)
-    origins = [train.names[row] if train.names else f"row {row + 1}" for row in order[split.train].tolist()]
-    return Dataset(values, labels, classes, split, train.schema, scaling, origins)
+    if test and len(test_rows):
+        test_labels = _test_labels(test_names, classes)
+        fresh = ~_copied_from(values, test.values[test_rows])
+        test_values = test.values[test_rows[fresh]]
+        values, labels = np.concatenate([values, test_values]), np.concatenate([labels, test_labels[fresh]])
+        groups = np.concatenate([groups, len(groups) + copy_groups(test_values)])
+        origins += Origins.of(len(test.values), test.names)[test_rows[fresh]]
+    split = Split(n_fit, n_val, len(values) - n_fit - n_val)
+    scaling = fit_scaling(values[split.fit], settings.scaling, train.schema)
+    if train.schema.image_shape:
+        scaling.check_range(values[split.test])
+    return Dataset(values, labels, classes, split, train.schema, scaling, origins, groups.astype(np.int32))
+
+
+def _labelled(samples: Samples, part: str) -> tuple[np.ndarray, np.ndarray]:
+    """The rows that have a label, and their labels."""
+    labels = np.full(len(samples.values), None) if samples.labels is None else samples.labels
+    rows = np.flatnonzero(labels != None)
+    if len(rows) < len(labels) and (len(rows) or part == "test"):
+        missing, total = f"{len(labels) - len(rows):,}", f"{len(labels):,}"
+        _log.warning("Left out %s of the %s %s rows, which have no label.", missing, total, part)
+    return rows, labels[rows]
 
 
 def _check_classes(classes: list[Any], n_rows: int, column: str | None) -> None:
@@ -54,53 +80,83 @@ def _check_classes(classes: list[Any], n_rows: int, column: str | None) -> None:
     if len(classes) < 2:
         raise UserError(f"{subject} only one class, {classes[0]!r}; at least two are needed.{advice}")
     fractional = any(isinstance(name, float) and not name.is_integer() for name in classes)
-    if len(classes) > max(20, n_rows / (20 if fractional else 2)):
+    if len(classes) > max(20, n_rows / (20 if fractional else 1.5)):
         raise UserError(
             f"{subject} {len(classes):,} different values in {n_rows:,} rows, "
             f"which looks like a continuous measurement or an id rather than classes.{advice}"
         )
 
 
-def _with_test_classes(classes: list[Any], test_labels: np.ndarray) -> list[Any]:
-    """A class seen only in the test split is never predicted, so its rows count as errors."""
-    unseen = test_labels[label_positions(test_labels, classes) < 0]
-    if len(unseen) == len(test_labels):
+def _parts(
+    labels: np.ndarray,
+    groups: np.ndarray,
+    is_validation: np.ndarray | None,
+    has_test: bool,
+    settings: DataSettings,
+    generator: np.random.Generator,
+) -> np.ndarray:
+    """Each row's part. What the data does not bring is drawn from the rows that are left to fit on."""
+    parts = np.full(len(labels), _FIT, np.int8)
+
+    def draw(part: int, option: str, amount: float | None, usual: int) -> None:
+        if amount == 0:
+            return
+        rows = np.flatnonzero(parts == _FIT)
+        count = max(1, usual if amount is None else round(amount * (len(rows) if amount < 1 else 1)))
+        held = rows[hold_out(labels[rows], groups[rows], count, generator)]
+        if len(held) < (1 if amount is None else count):
+            advice = f"Lower the `{option}` option, or add rows." if len(held) else "Add rows."
+            raise UserError(
+                f"Too few rows: {len(np.unique(groups[rows])):,} different ones in "
+                f"{len(np.unique(labels[rows])):,} classes cannot spare {count:,} "
+                f"for the {option} split. {advice}"
+            )
+        parts[held] = part
+
+    if is_validation is not None and is_validation.any() and settings.validation != 0:
+        _refuse_setting("validation", settings.validation)
+        parts[_without_copies(is_validation, groups)] = _VALIDATION
+    if has_test:
+        _refuse_setting("test", settings.test)
+    else:
+        draw(_TEST, "test", settings.test, round(_TEST_FRACTION * np.sum(parts == _FIT)))
+    if _VALIDATION not in parts:
+        usual = min(round(_VALIDATION_FRACTION * np.sum(parts == _FIT)), _MOST_VALIDATION_ROWS)
+        draw(_VALIDATION, "validation", settings.validation, usual)
+    return parts
+
+
+def _refuse_setting(option: str, amount: float | None) -> None:
+    if amount is not None:
+        raise UserError(f"The data has its own {option} split, so the `{option}` option has no use. Drop it.")
+
+
+def _without_copies(is_validation: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    if is_validation.all():
+        raise UserError("Only validation rows have a label, so there is no row to fit on.")
+    copied = is_validation & np.isin(groups, groups[~is_validation])
+    if copied.any():
+        _log.warning("%s validation rows are copies of training rows, and join them.", f"{copied.sum():,}")
+    return is_validation & ~copied
+
+
+def _test_labels(names: np.ndarray, classes: list[Any]) -> np.ndarray:
+    labels = label_positions(names, classes)
+    if labels.max() < 0:
         raise UserError(
-            f"The test split shares no class with the training split: it has {unseen.tolist()[0]!r} "
+            f"The test split shares no class with the training split: it has {names.tolist()[0]!r} "
             f"where training has labels such as {classes[0]!r}."
         )
-    if len(unseen) == 0:
-        return classes
-    names = classes + classes_of(unseen)
-    same_type = len({type(name) for name in names}) == 1
-    return sorted(names) if same_type else classes_of(labels_from_text([str(name) for name in names]))
+    return labels
 
 
-def _n_validation(settings: DataSettings, n_rows: int) -> int:
-    if settings.validation is None:
-        return max(1, min(round(_VALIDATION_FRACTION * n_rows), _MOST_VALIDATION_ROWS))
-    return max(1, round(settings.validation * (n_rows if settings.validation < 1 else 1)))
-
-
-def _hold_out(
-    rows: np.ndarray, labels: np.ndarray, count: int, generator: np.random.Generator, option: str
-) -> tuple[np.ndarray, np.ndarray]:
-    """The rows kept and the `count` held out, each in their original order. Every class keeps a row."""
-    _, row_class, sizes = np.unique(labels[rows], return_inverse=True, return_counts=True)
-    spare = len(rows) - len(sizes)
-    if count > spare:
-        advice = f"Lower the `{option}` option, or add rows." if spare else "Add rows."
-        raise UserError(
-            f"Too few rows: {len(rows):,} in {len(sizes):,} classes cannot spare {count:,} "
-            f"for the {option} split. {advice}"
-        )
-    shuffled = generator.permutation(len(rows))
-    by_class = shuffled[np.argsort(row_class[shuffled], kind="stable")]
-    size = np.repeat(sizes, sizes)
-    rank = np.arange(len(rows)) - np.repeat(np.cumsum(sizes) - sizes, sizes)
-    # Each class's rows are spread evenly over (0, 1), so the lowest of all are in proportion.
-    turn = np.empty(len(rows))
-    turn[by_class] = np.where(rank == size - 1, np.inf, (rank + 0.5) / size)
-    held = np.zeros(len(rows), bool)
-    held[shuffled[np.argsort(turn[shuffled], kind="stable")[:count]]] = True
-    return rows[~held], rows[held]
+def _copied_from(train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    train_keys, test_keys = row_keys(train), row_keys(test)
+    copied = np.isin(test_keys, train_keys)
+    if copied.any():
+        copied = np.isin(test_keys, train_keys[is_distinctive(train)])
+    if copied.all():
+        raise UserError("Every test row is a copy of a training row. Give other test rows, or none.")
+    if copied.any():
+        _log.warning("Left out %s test rows that are copies of training rows.", f"{copied.sum():,}")
+    return copied

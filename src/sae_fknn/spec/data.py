@@ -69,12 +69,12 @@ class ReadOptions(Settings):
 
 
 class DataSettings(ReadOptions):
-    validation: Annotated[float, Field(gt=0)] | None = Field(
+    validation: Annotated[float, Field(ge=0)] | None = Field(
         None,
         description="training rows kept from fitting: a count or a fraction (default: 15%, at most 5,000)",
     )
-    test: float = Field(
-        0.2, gt=0, lt=1, description="the fraction held out for testing, if the data has no test split"
+    test: Annotated[float, Field(ge=0, lt=1)] | None = Field(
+        None, description="the fraction held out for testing, if the data has no test split (default: 0.2)"
     )
     scaling: Literal["auto", "unit", "centered", "standard"] = Field(
         "auto", description="how values are mapped to the network's inputs"

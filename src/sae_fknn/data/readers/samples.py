@@ -17,6 +17,7 @@ class Samples:
     names: list[str] | None  # each picture's path below the folder that was read
     schema: Schema
     ids: dict[str, list[str]] = field(default_factory=dict)  # a table's id columns by name, as written
+    is_validation: np.ndarray | None = None  # (rows,) true in a validation part that the data brings
 
 
 class Request(NamedTuple):
