@@ -1,44 +1,37 @@
 """kNN on a split: validation rows look among the fit rows, test rows among all training rows.
 
-The search is imported only where it is called, so that voting on a stored table never loads numba.
+A data set's `values` are the points. Voting on stored polls searches nothing, so it loads no numba.
 """
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from dataclasses import replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from sae_fknn.data.dataset import Split
-from sae_fknn.neighbors.table import FeatureWeights, Neighbors, check_k
-from sae_fknn.neighbors.voting import crisp_vote, fuzzy_vote, keller_labels
-from sae_fknn.spec.vote import KnnSettings
+from sae_fknn.data.dataset import Dataset
+from sae_fknn.neighbors.choice import KS, choose_by_polls, choose_vote
+from sae_fknn.neighbors.poll import Poll
+from sae_fknn.neighbors.references import References
+from sae_fknn.neighbors.table import FeatureWeights, check_k
+from sae_fknn.neighbors.voting import class_weights
+from sae_fknn.spec.vote import VoteSettings
+from sae_fknn.storage import under_prefix, with_prefix
+from study.knn_settings import KnnSettings
 from study.predictions import Predictions
 
 
-class SplitNeighbors(NamedTuple):
-    val: Neighbors
-    test: Neighbors
-
-    @property
-    def depth(self) -> int:
-        return self.val.depth
-
-    def first(self, k: int) -> "SplitNeighbors":
-        return SplitNeighbors(self.val.first(k), self.test.first(k))
+class SplitPolls(NamedTuple):
+    val: Poll
+    test: Poll
 
     def to_arrays(self) -> dict[str, np.ndarray]:
-        # Distances stay float64, so that a stored table votes exactly as a fresh search does.
-        arrays = {}
-        for part, found in self._asdict().items():
-            arrays[f"{part}.distances"] = found.distances
-            arrays[f"{part}.indices"] = found.indices.astype(np.int32)
-        return arrays
+        return with_prefix("val", self.val.to_arrays()) | with_prefix("test", self.test.to_arrays())
 
     @classmethod
-    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> "SplitNeighbors":
-        return cls(
-            *(Neighbors(arrays[f"{part}.distances"], arrays[f"{part}.indices"]) for part in cls._fields)
-        )
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray], dataset: Dataset) -> Self:
+        labels, n_classes = dataset.labels, len(dataset.classes)
+        return cls(*(Poll.from_arrays(under_prefix(part, arrays), labels, n_classes) for part in cls._fields))
 
 
 class Votes(NamedTuple):
@@ -52,104 +45,68 @@ class CurvePoint(NamedTuple):
     val_error_pct: float
 
 
-def search_split(
-    points: np.ndarray, split: Split, depth: int, feature_weights: FeatureWeights = None
-) -> SplitNeighbors:
-    """The `depth` nearest references of each validation and test row, or fewer if the fit rows are fewer."""
-    from sae_fknn.neighbors.search import nearest
-
-    depth = min(depth, split.n_fit)
-    return SplitNeighbors(
-        nearest(points[split.fit], points[split.val], depth, feature_weights=feature_weights),
-        nearest(points[split.train], points[split.test], depth, feature_weights=feature_weights),
+def search_split(dataset: Dataset, depth: int = KS[-1]) -> SplitPolls:
+    """Polls to store. By default they are as deep as `auto` looks, unless the fit rows are fewer."""
+    points, split, depth = dataset.values, dataset.split, min(depth, dataset.split.n_fit)
+    return SplitPolls(
+        _references(dataset, split.fit).poll(points[split.val], depth),
+        _references(dataset, split.train).poll(points[split.test], depth),
     )
 
 
-def vote_split(
-    points: np.ndarray,
-    labels: np.ndarray,
-    split: Split,
-    settings: KnnSettings,
-    table: SplitNeighbors | None = None,
-) -> Votes:
-    """Both votes. `table` is an unweighted search of `points`, and saves another if it is deep enough."""
-    check_k(settings.crisp_k, split.n_fit, name="crisp_k")
-    weights = settings.feature_weights
-    depth = max(settings.k, settings.crisp_k) if weights is None else settings.k
-    table = _neighbors(points, split, depth, table)
+def vote_split(dataset: Dataset, settings: KnnSettings, stored: SplitPolls | None = None) -> Votes:
+    """Both votes of a `knn` entry."""
+    if settings.crisp_k != "auto":
+        check_k(settings.crisp_k, dataset.split.n_fit, name="crisp_k")
     return Votes(
-        fuzzy_predictions(points, labels, split, settings.k, settings.p, settings.soft_labels, table),
-        crisp_predictions(points, labels, split, settings.crisp_k, weights, table),
+        vote_on(dataset, settings, stored),
+        vote_on(dataset, settings.crisp, stored, crisp=True, feature_weights=settings.feature_weights),
     )
 
 
-def fuzzy_predictions(
-    points: np.ndarray,
-    labels: np.ndarray,
-    split: Split,
-    k: int,
-    p: float,
-    soft_labels: int = 0,
-    table: SplitNeighbors | None = None,
-) -> Predictions:
-    val, test = (
-        fuzzy_vote(found, labels[rows], p, soft_labels_of(points[rows], labels[rows], soft_labels))
-        for found, rows in zip(_neighbors(points, split, k, table), (split.fit, split.train), strict=True)
-    )
-    return Predictions.on_split(val, test, labels, split, points.shape[1])
-
-
-def crisp_predictions(
-    points: np.ndarray,
-    labels: np.ndarray,
-    split: Split,
-    k: int,
+def vote_on(
+    dataset: Dataset,
+    settings: VoteSettings,
+    stored: SplitPolls | None = None,
+    *,
+    crisp: bool = False,
     feature_weights: FeatureWeights = None,
-    table: SplitNeighbors | None = None,
 ) -> Predictions:
-    val, test = (
-        crisp_vote(found, labels[split.train])
-        for found in _neighbors(points, split, k, table, feature_weights)
-    )
-    return Predictions.on_split(val, test, labels, split, points.shape[1])
-
-
-def soft_labels_of(
-    references: np.ndarray, labels: np.ndarray, keller_k: int, feature_weights: FeatureWeights = None
-) -> np.ndarray | None:
-    """Keller's soft labels of the references, or None when `keller_k` is 0."""
-    if not keller_k:
-        return None
-    from sae_fknn.neighbors.search import nearest_others
-
-    check_k(keller_k, len(references) - 1, "other reference rows", name="soft_labels")
-    others = nearest_others(references, keller_k, feature_weights=feature_weights)
-    return keller_labels(others, labels, int(labels.max()) + 1)
+    """One vote, with its k and p in `extras`. `stored` saves a search where it can, and changes no result."""
+    points, split, labels = dataset.values, dataset.split, dataset.labels
+    depth = min(KS[-1], split.n_fit) if settings.k == "auto" else settings.k
+    check_k(depth, split.n_fit)
+    truth = labels[split.val]
+    weights = class_weights(settings.class_weight, labels[split.train], dataset.classes)
+    is_plain = not settings.soft_labels and feature_weights is None and (truth >= 0).any()
+    if stored and is_plain and depth <= stored.val.neighbors.depth:
+        polls = [lambda rows, k: stored.val.of_queries(rows).first(k)]
+        k, p = choose_by_polls(settings, polls, [truth], split.n_fit, weights, crisp)
+        val, test = (poll.first(k).vote(p, weights) for poll in stored)
+    else:
+        fit, train = (
+            _references(dataset, rows, settings.soft_labels, feature_weights)
+            for rows in (split.fit, split.train)
+        )
+        k, p = choose_vote(settings, [fit], [points[split.val]], [truth], weights, crisp)
+        val, test = fit.vote(points[split.val], k, p, weights), train.vote(points[split.test], k, p, weights)
+    predictions = Predictions.on_split(val.labels, test.labels, labels, split, points.shape[1])
+    return replace(predictions, extras={"k": k} if p is None else {"k": k, "p": p})
 
 
 def validation_curve(
-    table: SplitNeighbors, labels: np.ndarray, split: Split, ks: Sequence[int], ps: Sequence[float]
+    stored: SplitPolls, dataset: Dataset, ks: Sequence[int], ps: Sequence[float]
 ) -> list[CurvePoint]:
     """For each k, the error of the crisp vote and then of the fuzzy vote at each p."""
-    curve = []
-    for k in ks:
-        found = table.val.first(k)
-        for p in (None, *ps):
-            votes = (
-                crisp_vote(found, labels[split.fit]) if p is None else fuzzy_vote(found, labels[split.fit], p)
-            )
-            curve.append(CurvePoint(k, p, 100 * float(np.mean(votes != labels[split.val]))))
-    return curve
+    truth = dataset.labels[dataset.split.val]
+    return [
+        CurvePoint(k, p, 100 * float(np.mean(poll.vote(p).labels != truth)))
+        for k, poll in zip(ks, map(stored.val.first, ks), strict=True)
+        for p in (None, *ps)
+    ]
 
 
-def _neighbors(
-    points: np.ndarray,
-    split: Split,
-    k: int,
-    table: SplitNeighbors | None,
-    feature_weights: FeatureWeights = None,
-) -> SplitNeighbors:
-    check_k(k, split.n_fit)
-    if table is None or table.depth < k or feature_weights is not None:
-        return search_split(points, split, k, feature_weights)
-    return table.first(k)
+def _references(
+    dataset: Dataset, rows: slice, soft_labels: int = 0, weights: FeatureWeights = None
+) -> References:
+    return References(dataset.values[rows], dataset.labels[rows], len(dataset.classes), soft_labels, weights)

@@ -5,11 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from sae_fknn.data.dataset import Dataset
 from sae_fknn.errors import UserError
-from study.baselines.holdout import Predict, fit_and_predict
-from study.baselines.settings import PerceptronSettings
-from study.predictions import Predictions
+from sae_fknn.spec.classifiers import PerceptronSettings
 
 
 class ThresholdUnits(NamedTuple):
@@ -47,15 +44,6 @@ def train_perceptron(
     if not np.isfinite(weights).all():
         raise UserError("The perceptron's weights overflowed. Scale the input, or lower learning_rate.")
     return ThresholdUnits(weights[:, :-1].copy(), weights[:, -1].copy(), epoch + 1)
-
-
-def run(dataset: Dataset, settings: PerceptronSettings, seed: int) -> Predictions:
-    def fit(inputs: np.ndarray, labels: np.ndarray) -> Predict:
-        wanted = labels[:, None] == np.arange(len(dataset.classes))
-        units = train_perceptron(inputs, wanted, settings, np.random.default_rng(seed))
-        return lambda rows: units.activations(rows).argmax(axis=1)
-
-    return fit_and_predict(dataset, fit)
 
 
 @njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})

@@ -149,10 +149,3 @@ def test_no_queries():
 def test_bad_input_is_refused(queries, k, weights, message):
     with pytest.raises(UserError, match=message):
         nearest(np.eye(3), queries, k, feature_weights=weights)
-
-
-@pytest.mark.parametrize(("asked", "expected"), [("1", 1), ("2,1", 2), ("99", 4), ("0", 4), ("many", 4)])
-def test_threads_follow_the_environment(monkeypatch, asked, expected):
-    monkeypatch.setattr(threads.os, "sched_getaffinity", lambda pid: range(4), raising=False)
-    monkeypatch.setenv("OMP_NUM_THREADS", asked)
-    assert threads.thread_count() == expected

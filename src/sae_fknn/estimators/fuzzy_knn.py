@@ -1,15 +1,16 @@
 """Fuzzy kNN as a scikit-learn classifier."""
 
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sae_fknn.estimators.neighbor_classifier import NeighborClassifier
+from sae_fknn.neighbors.references import References
 from sae_fknn.neighbors.search import NeighborIndex
 from sae_fknn.neighbors.table import FeatureWeights, Neighbors
-from sae_fknn.neighbors.voting import check_fuzzifier, fuzzy_memberships
-from study.split_votes import soft_labels_of
+from sae_fknn.neighbors.voting import check_fuzzifier, class_weights
 
 
 class FuzzyKNNClassifier(NeighborClassifier):
@@ -26,6 +27,8 @@ class FuzzyKNNClassifier(NeighborClassifier):
         If not 0, each training row takes Keller's soft label from this many nearest other rows.
     feature_weights : array of shape (n_features,), default=None
         The weight of each squared difference in the distance. None weighs all alike.
+    class_weight : "balanced" or dict, default=None
+        Multiplies each class's votes: by the inverse of its share of the rows, or by its value in the dict.
 
     Attributes
     ----------
@@ -42,22 +45,26 @@ class FuzzyKNNClassifier(NeighborClassifier):
         *,
         soft_labels: int = 0,
         feature_weights: FeatureWeights = None,
+        class_weight: str | Mapping[Any, float] | None = None,
     ) -> None:
         self.n_neighbors = n_neighbors
         self.p = p
         self.soft_labels = soft_labels
         self.feature_weights = feature_weights
+        self.class_weight = class_weight
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Keep the training rows as references."""
         check_fuzzifier(self.p)
         rows = self._store_labels(X, y)
+        self.class_weight_ = class_weights(self.class_weight, self.labels_, self.classes_)
+        self.references_ = References(
+            rows, self.labels_, len(self.classes_), self.soft_labels, self.feature_weights
+        )
+        self.soft_labels_ = self.references_.soft_labels
+        # A poll lists the copies of a row together, while `kneighbors` promises row order.
         self.index_ = NeighborIndex(rows, self.feature_weights)
-        self.soft_labels_ = soft_labels_of(rows, self.labels_, self.soft_labels, self.feature_weights)
         return self
 
-    def _search(self, rows: np.ndarray, k: int) -> Neighbors:
+    def _nearest(self, rows: np.ndarray, k: int) -> Neighbors:
         return self.index_.nearest(rows, k)
-
-    def _memberships(self, neighbors: Neighbors) -> np.ndarray:
-        return fuzzy_memberships(neighbors, self.labels_, len(self.classes_), self.p, self.soft_labels_)

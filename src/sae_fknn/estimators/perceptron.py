@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sae_fknn.errors import UserError
 from sae_fknn.perceptron import ThresholdUnits, fires, train_perceptron
-from study.baselines.settings import PerceptronSettings
+from sae_fknn.spec.classifiers import PerceptronSettings
 
 _FLOATS = [np.float64, np.float32]
 

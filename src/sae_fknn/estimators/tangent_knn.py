@@ -8,10 +8,8 @@ from numpy.typing import ArrayLike
 
 from sae_fknn.errors import UserError
 from sae_fknn.estimators.neighbor_classifier import NeighborClassifier
-from sae_fknn.neighbors.table import Neighbors
-from sae_fknn.neighbors.tangent import TangentIndex
-from sae_fknn.neighbors.voting import crisp_memberships, fuzzy_memberships
-from study.baselines.settings import TangentKnnSettings
+from sae_fknn.neighbors.tangent import TangentReferences
+from sae_fknn.spec.classifiers import TangentKnnSettings
 
 
 class TangentKNNClassifier(NeighborClassifier):
@@ -60,7 +58,10 @@ class TangentKNNClassifier(NeighborClassifier):
         settings = TangentKnnSettings.parse(values, "")
         rows = self._store_labels(X, y)
         self.image_shape_ = self._picture_shape(rows.shape[1])
-        self.index_ = TangentIndex(rows.reshape(-1, *self.image_shape_), settings.smoothing)
+        self.references_ = TangentReferences(
+            rows, self.labels_, len(self.classes_), self.image_shape_, settings.shortlist, settings.smoothing
+        )
+        self.class_weight_ = None
         return self
 
     def _picture_shape(self, n_features: int) -> tuple[int, ...]:
@@ -74,11 +75,3 @@ class TangentKNNClassifier(NeighborClassifier):
                 f"{n_features} features do not make a {shape} picture. Set image_shape to (height, width)."
             )
         return shape
-
-    def _search(self, rows: np.ndarray, k: int) -> Neighbors:
-        return self.index_.nearest(rows.reshape(-1, *self.image_shape_), k, self.shortlist)
-
-    def _memberships(self, neighbors: Neighbors) -> np.ndarray:
-        if self.p is None:
-            return crisp_memberships(neighbors, self.labels_, len(self.classes_))
-        return fuzzy_memberships(neighbors, self.labels_, len(self.classes_), self.p)

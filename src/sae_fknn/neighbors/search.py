@@ -12,7 +12,7 @@ from sae_fknn.errors import UserError
 from sae_fknn.neighbors.cells import Cells, build_cells, centre_scores
 from sae_fknn.neighbors.kernels import measure_all, measure_survivors, sort_heaps
 from sae_fknn.neighbors.sketch import Sketcher, fit_sketcher
-from sae_fknn.neighbors.table import FeatureWeights, Neighbors, check_k, without_self
+from sae_fknn.neighbors.table import FeatureWeights, Neighbors, as_rows, check_k, without_self
 from sae_fknn.neighbors.threads import map_blocks, thread_count
 
 # Below any of these, measuring every pair is quicker than preparing the bounds.
@@ -29,14 +29,14 @@ class NeighborIndex:
     """References to search again and again. They are not copied, so leave them unchanged."""
 
     def __init__(self, references: np.ndarray, feature_weights: FeatureWeights = None) -> None:
-        self.references = _as_rows(references)
+        self.references = as_rows(references)
         self.weights = _as_weights(feature_weights, self.references.shape[1])
         self._largest = self._largest_in(self.references)
 
     def nearest(self, queries: np.ndarray, k: int) -> Neighbors:
         """The `k` nearest references of each query."""
         check_k(k, len(self.references))
-        queries = _as_rows(queries)
+        queries = as_rows(queries)
         if queries.shape[1] != len(self.weights):
             raise UserError(
                 f"The queries have {queries.shape[1]} features, the references {len(self.weights)}."
@@ -114,13 +114,6 @@ def _measure_within_bounds(job: tuple[np.ndarray, ...], sketcher: Sketcher, cell
     for done, last in pairwise([-np.inf, *edges, np.inf]):
         due = (scores > done) & (scores <= last)
         measure_survivors(*job, cells, sketches, sketcher.scale, scores, homes, due)
-
-
-def _as_rows(rows: np.ndarray) -> np.ndarray:
-    rows = np.asarray(rows)
-    if rows.ndim != 2 or not rows.shape[1] or rows.dtype.kind not in "biuf":
-        raise UserError(f"Expected rows of numbers, not {rows.dtype} values of shape {rows.shape}.")
-    return np.ascontiguousarray(rows, np.float32 if np.can_cast(rows.dtype, np.float32) else np.float64)
 
 
 def _as_weights(feature_weights: FeatureWeights, n_features: int) -> np.ndarray:

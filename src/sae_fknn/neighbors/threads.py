@@ -1,20 +1,14 @@
 """Independent blocks of rows, spread over the cores."""
 
-import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
 
+from sae_fknn.threads import thread_count
+
 Result = TypeVar("Result")
-
-
-def thread_count() -> int:
-    """The cores this process may run on, or `OMP_NUM_THREADS` if that is fewer."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    asked = os.environ.get("OMP_NUM_THREADS", "").split(",")[0].strip()
-    return min(cores, int(asked) or cores) if asked.isdecimal() else cores
 
 
 def map_blocks(work: Callable[[slice], Result], n_rows: int, block_rows: int) -> list[Result]:
