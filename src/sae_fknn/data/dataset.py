@@ -25,6 +25,8 @@ class Schema:
     label_column: str | None = None
     image_shape: ImageShape | None = None
     kinds: list[ColumnKind] | None = None  # of each feature; None if all are numbers
+    notations: list[str] | None = None  # how each feature was written: a unit, a date order, yes and no
+    skipped: list[int] | None = None  # where ids and free text lay among a table's features, from 0
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Schema":

@@ -21,9 +21,15 @@ class ReadOptions(Settings):
     thousands: Literal[",", ".", " ", "'"] | None = Field(None, description="the mark between thousands")
     encoding: str = Field("utf-8", description="a table's text encoding, such as cp1252 or utf-16")
     skip_rows: int | None = Field(None, ge=0, description="how many lines lie above the table")
+    sheet: Column | None = Field(None, description="a workbook's sheet: a name, or a position from 1")
     ignore: tuple[Column, ...] = Field((), description="columns to leave out, separated by commas")
-    keep: tuple[Column, ...] = Field((), description="columns that are features though they look like ids")
-    fill_empty: float | None = Field(None, description="the number that stands in for an empty cell")
+    keep: tuple[Column, ...] = Field((), description="columns to use though they look like ids or free text")
+    words: tuple[Column, ...] = Field((), description="columns of categories that look like numbers or dates")
+    missing: tuple[str | float, ...] = Field((), description="further cells that mark a gap, such as -999")
+    fill_empty: float | None = Field(None, description="the number that stands in for a gap among numbers")
+    date_order: Literal["dmy", "mdy", "ymd"] | None = Field(
+        None, description="the order of day, month and year in dates such as 01/02/03"
+    )
     label_case: Literal["keep", "lower"] | None = Field(
         None, description="keep labels that differ only in letter case apart, or lower them all"
     )
@@ -31,12 +37,17 @@ class ReadOptions(Settings):
         None, description="HxW or CxHxW: the size that pictures are resized to, or that each row has"
     )
 
-    @field_validator("ignore", "keep", mode="before")
+    @property
+    def decimal_mark(self) -> str | None:
+        """As given, or as the mark between thousands implies."""
+        return self.decimal or {".": ",", ",": "."}.get(self.thousands or "")
+
+    @field_validator("ignore", "keep", "words", "missing", mode="before")
     @classmethod
-    def _list_columns(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            return [name for name in value.split(",") if name]
-        return [value] if isinstance(value, int) else value or ()
+    def _split_at_commas(cls, value: Any) -> Any:
+        items = value if isinstance(value, list | tuple) else [] if value is None else [value]
+        parts = [item.split(",") if isinstance(item, str) else [item] for item in items]
+        return [part for split in parts for part in split if part != ""]
 
     @field_validator("image_shape", mode="before")
     @classmethod

@@ -1,14 +1,20 @@
 """Read any supported file or folder. A format's library is imported only when that format is met."""
 
-from collections.abc import Iterator
+import logging
+import re
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 from sae_fknn.data.dataset import Schema
-from sae_fknn.data.labels import label_positions
+from sae_fknn.data.labels import is_missing, unified
 from sae_fknn.data.readers.cifar import cifar_splits
-from sae_fknn.data.readers.folders import TABLE_SUFFIXES, entries
+from sae_fknn.data.readers.folders import entries
+from sae_fknn.data.readers.formats import check_options, format_of
 from sae_fknn.data.readers.idx import idx_splits
 from sae_fknn.data.readers.images import PICTURE_SUFFIXES, image_splits
 from sae_fknn.data.readers.limits import MAX_BYTES, check_limit
@@ -17,95 +23,159 @@ from sae_fknn.data.readers.samples import Reader, Request, Samples, Splits
 from sae_fknn.errors import UserError
 from sae_fknn.spec.data import ReadOptions
 
-__all__ = ["Samples", "label_positions", "read_for_model", "read_labelled"]
+__all__ = ["Samples", "read_for_model", "read_labelled"]
 
-_FORMATS = "a CSV or TSV table, an .npz file, or a folder of pictures, IDX files or CIFAR-10 batches"
-_OTHER_FORMATS = {".xls", ".xlsx", ".ods", ".parquet", ".json", ".npy", ".pkl", ".zip", ".gz", ".tar", ".bin"}
+_log = logging.getLogger(__name__)
+_FORMATS = (
+    "a table (CSV, TSV, Excel, Parquet or ARFF), an .npz file, "
+    "or a folder of pictures, IDX files or CIFAR-10 batches"
+)
+_SUBMISSION = re.compile(r"submission", re.I)
+_Found = tuple[Splits, set[str]]  # with the formats of the files
 
 
 def read_labelled(path: Path | str, options: ReadOptions) -> tuple[Samples, Samples | None]:
-    """The training rows, and the test rows if the data has a test split of its own."""
-    with _reading(path):
-        splits = _splits(Path(path))
+    """The training rows, and the test rows if the data has a labelled test split of its own."""
+    with _opened(Path(path), options, ()) as splits:
         if splits.train is None:
             raise UserError(f"{path} holds a test split but no training split.")
-        train = splits.train(Request(options))
-        return train, splits.test(Request(options, train.schema)) if splits.test else None
+        train = _read(splits.train, Request(options))
+        test = _read(splits.test, Request(options, train.schema)) if splits.test else None
+    if test and not _has_labels(test):
+        _log.warning("%s: the test split has no labels, so it serves only for prediction.", path)
+        return train, None
+    return train, test
 
 
-def read_for_model(path: Path | str, schema: Schema, options: ReadOptions, *, labelled: bool) -> Samples:
-    """Rows in the form that a model was trained on: the test split if there is one, or else every row."""
-    with _reading(path):
-        splits = _splits(Path(path))
+def read_for_model(
+    path: Path | str, schema: Schema, options: ReadOptions, *, labelled: bool, inherited: Collection[str] = ()
+) -> Samples:
+    """Rows in the form that a model was trained on: the test split if there is one, or else every row.
+
+    `inherited` names the options that come from the model, which this format need not have a use for.
+    """
+    with _opened(Path(path), options, inherited) as splits:
         reader = splits.test or splits.train
         assert reader is not None
-        return reader(Request(options, schema, labelled))
+        samples = _read(reader, Request(options, schema, labelled))
+    if labelled and not _has_labels(samples):
+        column = f": the column {schema.label_column!r} is absent or empty. Add it, or set the `label` option"
+        subject = f"The test split of {path}" if splits.test else path
+        raise UserError(f"{subject} has no labels{column if schema.label_column else ''}.")
+    return samples
+
+
+def _read(reader: Reader, request: Request) -> Samples:
+    samples = reader(request)
+    if (labels := samples.labels) is None:
+        return samples
+    if request.options.label_case == "lower" and labels.dtype.kind in "OU":
+        labels = np.array(
+            [name.lower() if isinstance(name, str) else name for name in labels.tolist()], object
+        )
+    return replace(samples, labels=unified(labels))
+
+
+def _has_labels(samples: Samples) -> bool:
+    return samples.labels is not None and not is_missing(samples.labels).all()
 
 
 @contextmanager
-def _reading(path: Path | str) -> Iterator[None]:
+def _opened(path: Path, options: ReadOptions, inherited: Collection[str]) -> Iterator[Splits]:
     try:
-        yield
+        splits, formats = _folder_splits(path) if path.is_dir() else _file_splits(path)
+        check_options(path, formats, options, inherited)
+        yield splits
     except OSError as error:
         raise UserError(f"Cannot read {error.filename or path}: {error.strerror or error}.") from None
     except MemoryError:
         raise UserError(f"{path} does not fit in memory.") from None
 
 
-def _splits(path: Path) -> Splits:
-    if path.is_dir():
-        return _folder_splits(path)
+def _file_splits(path: Path, test_path: Path | None = None) -> _Found:
     if not path.is_file():
         raise UserError(f"{path} is not a regular file." if path.exists() else f"{path} does not exist.")
     check_limit(path, path.stat().st_size, MAX_BYTES, "bytes")
-    suffix = path.suffix.lower()
-    if suffix == ".npz":
-        return npz_splits(path)
-    if suffix in PICTURE_SUFFIXES:
-        return image_splits(path)
+    format_ = format_of(path)
+    if format_ == "NumPy":
+        return npz_splits(path), {format_}
+    if path.suffix.lower() in PICTURE_SUFFIXES:
+        return image_splits(path), {"picture"}
     if splits := idx_splits([path], beside=path.parent):
-        return splits
-    if suffix in _OTHER_FORMATS:
-        raise UserError(f"{path}: {suffix} files are not supported. Give {_FORMATS}.")
-    from sae_fknn.data.readers.table import read_table
+        return splits, {"NumPy"}
+    if format_ == "other":
+        raise UserError(f"{path}: such files are not supported. Give {_FORMATS}.")
+    from sae_fknn.data.readers.tables.containers import read_table
 
-    return Splits(partial(read_table, path))
+    test_table = test_path if test_path and format_of(test_path) != "NumPy" else None
+    return Splits(partial(read_table, path, test_table)), {format_ or "text table"}
 
 
-def _folder_splits(folder: Path) -> Splits:
+def _folder_splits(folder: Path) -> _Found:
     paths = entries(folder)
-    if splits := idx_splits(paths, beside=folder) or cifar_splits(paths):
-        return splits
-    if any(path.suffix.lower() in PICTURE_SUFFIXES for path in paths):
-        return image_splits(folder)
     subfolders = [path for path in paths if path.is_dir()]
-    files = [path for path in paths if path.suffix.lower() in {*TABLE_SUFFIXES, ".npz"} and path.is_file()]
-    if len(subfolders) == 1 and not files and not subfolders[0].is_symlink():
+    data = [path for path in paths if format_of(path) and path.is_file()]
+    files = [path for path in data if format_of(path) != "other"]
+    splits = idx_splits(paths, beside=folder) or cifar_splits(paths)
+    if not splits and len(subfolders) == 1 and not files and not subfolders[0].is_symlink():
         inside = entries(subfolders[0])
-        if splits := idx_splits(inside, beside=subfolders[0]) or cifar_splits(inside):
-            return splits
-    # A table beside several folders lists or describes their pictures.
-    if len(subfolders) > 1 or (subfolders and not files):
-        return image_splits(folder)
-    return _file_splits(folder, [path for path in files if path.suffix.lower() != ".txt"] or files)
+        splits = idx_splits(inside, beside=subfolders[0]) or cifar_splits(inside)
+    if splits:
+        _note_unread(folder, [path for path in files if path.suffix.lower() != ".txt"])
+        return splits, {"NumPy"}
+    # A table beside pictures, or beside several folders of them, lists or describes them.
+    pictures = any(path.suffix.lower() in PICTURE_SUFFIXES for path in paths)
+    if pictures or len(subfolders) > 1 or (subfolders and not files):
+        _note_unread(folder, files)
+        return image_splits(folder), {"picture"}
+    parts = _parts(folder, files)
+    _note_unread(folder, [path for path in data + subfolders if path not in parts.values()])
+    if len(parts) == 1:
+        return _file_splits(*parts.values())
+    readers, formats = {}, set()
+    for part, path in parts.items():
+        splits, format_ = _file_splits(path, parts.get("test") if part == "train" else None)
+        if splits.train and splits.test:
+            raise UserError(f"{path} has both splits, so it cannot be one of a pair of train and test files.")
+        readers[part], formats = splits.train or splits.test, formats | format_
+    train, validation, test = map(readers.get, ("train", "validation", "test"))
+    if train and validation and test:
+        return Splits(partial(_with_validation, train, validation), test), formats
+    return Splits(train, test or validation), formats
 
 
-def _file_splits(folder: Path, files: list[Path]) -> Splits:
+def _parts(folder: Path, files: list[Path]) -> dict[str | None, Path]:
+    """The folder's one data file, or its files by the split that each is named for."""
+    files = [path for path in files if not _SUBMISSION.search(path.name)] or files
+    files = [path for path in files if path.suffix.lower() != ".txt" or _part_of(path)] or files
     if not files:
         raise UserError(f"{folder} holds no data. Give {_FORMATS}.")
-    if len(files) == 1:
-        return _splits(files[0])
-    train, test = ([path for path in files if word in path.stem.lower()] for word in ("train", "test"))
-    if len(files) == 2 and len(train) == len(test) == 1 and train != test:
-        return Splits(_only_reader(train[0]), _only_reader(test[0]))
-    raise UserError(
-        f"{folder} holds several data files ({', '.join(path.name for path in files[:5])}). "
-        "Keep one, or two named train and test."
-    )
+    parts = {_part_of(path): path for path in files}
+    if len(files) > 1 and (len(parts) < len(files) or None in parts or "train" not in parts):
+        raise UserError(
+            f"{folder} holds several data files ({', '.join(path.name for path in files[:5])}). "
+            "Give one of them, or keep only those named train, test and val."
+        )
+    return parts
 
 
-def _only_reader(path: Path) -> Reader | None:
-    splits = _splits(path)
-    if splits.train and splits.test:
-        raise UserError(f"{path} has both splits, so it cannot be one of a pair of train and test files.")
-    return splits.train or splits.test
+def _part_of(path: Path) -> str | None:
+    stem = path.name.removesuffix("".join(path.suffixes[-2 if format_of(path.with_suffix("")) else -1 :]))
+    within = [word for word in ("train", "test") if word in stem.lower()]
+    return "validation" if stem.lower().startswith("val") else within[0] if len(within) == 1 else None
+
+
+def _with_validation(read_train: Reader, read_validation: Reader, request: Request) -> Samples:
+    train = read_train(request)
+    validation = read_validation(request._replace(schema=train.schema))
+    assert train.labels is not None and validation.labels is not None
+    values = np.concatenate([train.values, validation.values])
+    labels = np.concatenate([train.labels.astype(object), validation.labels.astype(object)])
+    ids = {name: cells + validation.ids[name] for name, cells in train.ids.items() if name in validation.ids}
+    return Samples(values, labels, None, train.schema, ids, np.arange(len(values)) >= len(train.values))
+
+
+def _note_unread(folder: Path, paths: list[Path]) -> None:
+    if paths:
+        more = f" and {len(paths) - 5:,} more" if len(paths) > 5 else ""
+        _log.warning("%s: not reading %s%s.", folder, ", ".join(path.name for path in paths[:5]), more)
