@@ -8,13 +8,15 @@ from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
 from sae_fknn.errors import UserError
 from sae_fknn.spec.base import Settings
 from sae_fknn.spec.data import DataSettings, ReadOptions
-from sae_fknn.spec.options import TrainingOptions, VoteOptions
+from sae_fknn.spec.options import SECTIONS, Options
+from sae_fknn.spec.vote import VoteSettings
+from sae_fknn.version import VERSION
 
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
-_SECTIONS = ("rbm", "patch", "finetune")
-_FIELDS = DataSettings.model_fields | TrainingOptions.model_fields | VoteOptions.model_fields
-_DATA_HELP = "a CSV or TSV table, an .npz file, or a folder of pictures or IDX files"
+_FIELDS = DataSettings.model_fields | Options.model_fields
+_LISTS = ("ignore", "keep", "augment")  # a repeated flag adds to these
+_DATA_HELP = "a table (CSV, Excel, Parquet, ARFF), an .npz file, or a folder of pictures or IDX files"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -24,6 +26,7 @@ class _Parser(argparse.ArgumentParser):
 
 def build_parser() -> argparse.ArgumentParser:
     parser = _Parser(prog="sae-fknn", description="Fuzzy kNN on the codes of a stacked autoencoder.")
+    parser.add_argument("--version", action="version", version=VERSION)
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def add_command(name: str, usage: str, summary: str) -> argparse.ArgumentParser:
@@ -44,17 +47,18 @@ def build_parser() -> argparse.ArgumentParser:
     splitting = [name for name in DataSettings.model_fields if name not in ReadOptions.model_fields]
     _add_flags(fit.add_argument_group("splitting and scaling"), splitting)
     training = fit.add_argument_group("training (default: follows the data)")
-    _add_flags(training, [name for name in TrainingOptions.model_fields if name not in _SECTIONS])
+    _add_flags(training, [name for name in Options.model_fields if name not in {*SECTIONS, *VoteSettings.model_fields}])
     training.add_argument(
         "--set", action="append", default=[], metavar="SECTION.KEY=VALUE",
         help="any other setting of rbm, patch or finetune, such as finetune.dropout=0.1",
     )  # fmt: skip
     _add_flags(
-        fit.add_argument_group("vote (default: chosen on validation rows)"), list(VoteOptions.model_fields)
+        fit.add_argument_group("vote (default: chosen on held-out rows)"), list(VoteSettings.model_fields)
     )
 
     evaluate = add_command("evaluate", "MODEL DATA", "print a model's error on labelled data")
-    evaluate.add_argument("--json", action="store_true", help="print error_pct, errors and n_test as JSON")
+    for command in (fit, evaluate):
+        command.add_argument("--json", action="store_true", help="print the result as JSON, for programs")
     predict = add_command("predict", "MODEL DATA", "print each row's label and class memberships as CSV")
     predict.add_argument("--neighbors", action="store_true", help="add the neighbours behind each answer")
     add_command("encode", "MODEL DATA", "print each row's code as CSV")
@@ -67,7 +71,10 @@ def _add_flags(group: Any, names: list[str]) -> None:
         field = _FIELDS[name]
         kinds = (field.annotation, *get_args(field.annotation))
         words = [word for kind in kinds if get_origin(kind) is Literal for word in get_args(kind)]
-        how: dict[str, Any] = {"metavar": "|".join(words) if words and words[0].isalpha() else "VALUE"}
+        is_choice = words and words[0].isalpha() and words != ["auto"]
+        how: dict[str, Any] = {"metavar": "|".join(words) if is_choice else "VALUE"}
+        if name in _LISTS:
+            how["action"] = "append"
         if bool in kinds:
             how = {"action": argparse.BooleanOptionalAction}
         group.add_argument(flag(name), help=(field.description or "").replace("%", "%%"), **how)
@@ -79,12 +86,12 @@ def flag(name: str) -> str:
 
 def with_flags(message: str) -> str:
     """Messages name an option as `label`. Here it is spelt --label."""
-    return re.sub(r"`(\w+)`", lambda match: flag(match[1]) if match[1] in _FIELDS else match[0], message)
+    return re.sub(r"`(\w+)`", lambda match: flag(match[1]) if match[1].removeprefix("no_") in _FIELDS else match[0], message)
 
 
 def given(kind: type[Settings], arguments: argparse.Namespace) -> dict[str, Any]:
     return {
-        name: value
+        name: ",".join(value) if name in _LISTS else value
         for name, value in vars(arguments).items()
         if name in kind.model_fields and value is not None
     }
@@ -94,18 +101,18 @@ def settings_from(kind: type[AnySettings], values: dict[str, Any]) -> AnySetting
     try:
         return kind.parse(values, "")
     except UserError as error:
-        starts_with_section = str(error).startswith(tuple(f"{name}:" for name in _SECTIONS))
+        starts_with_section = str(error).startswith(tuple(f"{name}:" for name in SECTIONS))
         message = re.sub(r"^\w+(?=[.:])", lambda match: flag(match[0]), str(error))
         raise UserError(f"--set {error}" if starts_with_section else message) from None
 
 
-def training_options(arguments: argparse.Namespace) -> TrainingOptions:
-    values = given(TrainingOptions, arguments)
+def options_from(arguments: argparse.Namespace) -> Options:
+    values = given(Options, arguments)
     for assignment in arguments.set:
-        match = re.fullmatch(rf"({'|'.join(_SECTIONS)})\.(\w+)=(.+)", assignment)
+        match = re.fullmatch(rf"({'|'.join(SECTIONS)})\.(\w+)=(.+)", assignment)
         if not match:
             raise UserError(
                 f"--set takes rbm.KEY=VALUE, patch.KEY=VALUE or finetune.KEY=VALUE, not {assignment!r}."
             )
         values.setdefault(match[1], {})[match[2]] = match[3]
-    return settings_from(TrainingOptions, values)
+    return settings_from(Options, values)

@@ -1,39 +1,62 @@
 """`sae-fknn evaluate`."""
 
-import json
 import logging
 from argparse import Namespace
 
 import numpy as np
 
-from sae_fknn.cli.output import describe_error
-from sae_fknn.cli.reading import model_and_samples
-from sae_fknn.data.labels import label_positions
+from sae_fknn.cli.opening import classifier_and_samples
+from sae_fknn.cli.summary import print_evaluation, print_json
+from sae_fknn.data.copies import copy_groups, row_keys
+from sae_fknn.data.labels import is_missing, label_positions
 from sae_fknn.errors import UserError
-from study.comparison import error_figures
+from sae_fknn.model.file import Model
+from sae_fknn.neighbors.table import Neighbors
 
 _log = logging.getLogger(__name__)
+# One row encoded twice differs by float32 rounding, relative to the codes' size.
+_SAME_CODE = 1e-5
 
 
 def run(arguments: Namespace) -> None:
-    model, samples, device = model_and_samples(arguments, labelled=True)
-    assert samples.labels is not None
-    truth = label_positions(samples.labels, model.classes)
-    _check_known(samples.labels[truth < 0], len(truth), model.classes[0])
-    from sae_fknn.inference import classify, count_training_rows
+    classifier, samples = classifier_and_samples(arguments, labelled=True)
+    from sae_fknn.model.assessment import scores_of
 
-    answers = classify(model, samples.values, device)
-    n_seen = count_training_rows(model, answers.neighbors)
+    assert samples.labels is not None
+    model = classifier.model
+    rows = _rows_to_score(model, samples.values, samples.labels)
+    values, labels = samples.values[rows], samples.labels[rows]
+    truth = label_positions(labels, model.classes)
+    _check_known(labels[truth < 0], len(truth), model.classes[0])
+    answers = classifier.classify(values)
+    _warn_of_training_rows(model, answers.neighbors)
+    scores = scores_of(model, answers.labels, truth, copy_groups(values))
+    (print_json if arguments.json else print_evaluation)(scores)
+
+
+def _rows_to_score(model: Model, values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    labelled = ~is_missing(labels)
+    if not labelled.any():
+        raise UserError("No row has a label, so there is nothing to score. `predict` needs none.")
+    if not labelled.all():
+        _log.warning(f"{np.count_nonzero(~labelled):,} of {len(labels):,} rows have no label, and are left out.")
+    seen = labelled & np.isin(row_keys(values), model.keys)
+    # What little is left of the training file itself would be no fair sample of it.
+    if not seen.any() or np.count_nonzero(labelled & ~seen) < 0.05 * np.count_nonzero(labelled):
+        return labelled
+    _log.warning(f"{np.count_nonzero(seen):,} of {len(labels):,} rows are copies of training rows, and are left out.")
+    return labelled & ~seen
+
+
+def _warn_of_training_rows(model: Model, found: Neighbors) -> None:
+    sizes = np.linalg.norm(model.codes[found.indices[:, 0]], axis=1)
+    n_seen = np.count_nonzero(found.distances[:, 0] <= _SAME_CODE * (sizes + np.median(sizes)))
     # A few repeats are normal in any test split.
-    if n_seen >= min(0.1 * len(truth), 0.9 * len(model.codes)):
+    if n_seen >= min(0.1 * len(sizes), 0.9 * len(model.codes)):
         _log.warning(
-            f"{n_seen:,} of these {len(truth):,} rows match the model's training rows, so this error is not "
-            "held-out. Use the figure that fit printed, or evaluate on new rows."
+            f"{n_seen:,} of these {len(sizes):,} rows match the model's training rows. If they are those rows, "
+            "this error is not held-out: use the figure that fit printed, or evaluate on new rows."
         )
-    if arguments.json:
-        print(json.dumps(error_figures(answers.labels, truth)))
-    else:
-        print(f"Error: {describe_error(answers.labels, truth)}")
 
 
 def _check_known(unknown: np.ndarray, n_rows: int, known: object) -> None:

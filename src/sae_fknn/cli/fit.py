@@ -4,55 +4,58 @@ import logging
 import os
 from argparse import Namespace
 from pathlib import Path
+from typing import Any
 
-from sae_fknn.cli.arguments import given, settings_from, training_options
-from sae_fknn.cli.output import describe_error
-from sae_fknn.data.prepare import prepare_dataset
+import numpy as np
+
+from sae_fknn.cli.arguments import given, options_from, settings_from
+from sae_fknn.cli.summary import print_fit, print_json
+from sae_fknn.data.dataset import Dataset
+from sae_fknn.data.readers.read import read_labelled
 from sae_fknn.errors import UserError
-from sae_fknn.model.file import save_model
-from sae_fknn.spec.data import DataSettings, ReadOptions
-from sae_fknn.spec.options import VoteOptions
+from sae_fknn.model.file import Model, check_destination, save_model
+from sae_fknn.spec.data import DataSettings
 
 _log = logging.getLogger(__name__)
 
 
 def run(arguments: Namespace) -> None:
-    settings = settings_from(DataSettings, given(DataSettings, arguments))
-    options = training_options(arguments)
-    vote = settings_from(VoteOptions, given(VoteOptions, arguments))
-    _check_destination(arguments.out, arguments.data)
-    dataset = prepare_dataset(arguments.data, settings, options.seed)
+    settings, options = settings_from(DataSettings, given(DataSettings, arguments)), options_from(arguments)
+    _check_apart(arguments.out, arguments.data)
+    check_destination(arguments.out)
+    samples = read_labelled(arguments.data, settings)
     # After the reading, so that bad data is refused without waiting for torch.
-    from sae_fknn.model.fitting import fit_model, raw_knn, with_bounded_test
+    from sae_fknn.model.assessment import assess, dataset_to_assess
+    from sae_fknn.model.fitting import fit_model
 
-    dataset = with_bounded_test(dataset, options.seed)
-    read_options = settings.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)
-    fitted = fit_model(dataset, options, vote, read_options, verbose=not arguments.quiet)
-    model, recipe, split = fitted.model, fitted.recipe, dataset.split
+    dataset = dataset_to_assess(*samples, settings, options)
+    del samples
+    column = dataset.schema.label_column
+    _log.info("Learning %d classes%s.", len(dataset.classes), f" of the column {column!r}" if column else "")
+    model = fit_model(dataset, settings, options, verbose=not arguments.quiet)
+    scores = {"method": None, "error_pct": None} if settings.test == 0 else assess(model, dataset, settings, options)
     save_model(arguments.out, model)
-    _log.info("Wrote %s. Scoring kNN on the raw input.", arguments.out)
-    raw_k, raw = raw_knn(dataset)
-
-    widths = [dataset.schema.n_features, *(["patches"] if recipe.patch else [])]
-    widths += [layer.hidden for layer in recipe.layers]
-    print(f"Rows: {split.n_fit:,} fit, {split.n_val:,} validation, {split.n_test:,} test")
-    print(f"Network: {'-'.join(map(str, widths))}, fine-tuned for {recipe.finetune.epochs} epochs")
-    print("Held-out error:")
-    for name, predictions, choice in (
-        ("fuzzy kNN on the codes", fitted.predictions, f"k={model.k}, p={model.p:g}"),
-        ("crisp kNN on the raw input", raw, f"k={raw_k}"),
-    ):
-        print(f"  {name:<26}  {describe_error(predictions.test, predictions.test_truth)}, {choice}")
+    _log.info("Wrote %s.", arguments.out)
+    (print_json if arguments.json else print_fit)(_description(model, dataset) | scores)
 
 
-def _check_destination(out: Path, data: Path) -> None:
-    """Before any training, so that none is wasted."""
-    if out.exists() and not out.is_file():
-        raise UserError(f"--out {out} is not a regular file. Name the model's file.")
-    if Path(os.path.realpath(out)).is_relative_to(os.path.realpath(data)) or (
-        out.exists() and data.exists() and out.samefile(data)
-    ):
+def _description(model: Model, dataset: Dataset) -> dict[str, Any]:
+    from sae_fknn.network.network import Network
+
+    network, split = Network.from_storage(*model.network), dataset.split
+    counts = np.bincount(dataset.labels[dataset.labels >= 0], minlength=len(model.classes)).tolist()
+    frozen = [layer.kind for layer in network.front.encoder]
+    return {
+        "label": model.schema.label_column,
+        "classes": {str(name): count for name, count in zip(model.classes, counts, strict=True)},
+        "rows": {"fit": split.n_fit, "validation": split.n_val, "test": split.n_test},
+        "network": [model.schema.n_features, *frozen, *network.widths[1:]],
+        "epochs": (model.spec or {})["finetune"]["epochs"],
+        "k": model.k,
+        "p": model.p,
+    }
+
+
+def _check_apart(out: Path, data: Path) -> None:
+    if Path(os.path.realpath(out)).is_relative_to(os.path.realpath(data)):
         raise UserError(f"--out {out} is the data, or lies inside it. Write the model elsewhere.")
-    folder = next(folder for folder in out.absolute().parents if folder.exists())
-    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
-        raise UserError(f"--out {out} cannot be written: {folder} is not a writable folder.")

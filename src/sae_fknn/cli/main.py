@@ -1,6 +1,7 @@
 """The entry point: run one command, and turn whatever stops it into a line and an exit status."""
 
 import atexit
+import errno
 import gc
 import io
 import logging
@@ -22,23 +23,24 @@ def main(argv: Sequence[str] | None = None) -> int:
         # The process is ours. Sweeping torch's and numba's objects, on import and at exit, only costs time.
         gc.set_threshold(500_000)
         atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         arguments = build_parser().parse_args(argv)
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
         with _notes_on_stderr(quiet=arguments.quiet):
             # Imported only now, so that --help never waits for torch.
             import_module(f"sae_fknn.cli.{arguments.command}").run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
         return _INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes once more at exit, and would complain again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
     except UserError as error:
         return _fail(with_flags(str(error)))
     except OSError as error:
+        # Windows reports a closed pipe as an invalid argument.
+        if error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL and not error.filename):
+            # Python flushes once more at exit, and would complain again.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            return _PIPE_CLOSED
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
     except MemoryError:
         return _fail("Out of memory. Use fewer rows, smaller pictures or narrower layers.")
@@ -50,9 +52,15 @@ def _fail(message: str) -> int:
     return 1
 
 
+class _WithFlags(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return with_flags(record.getMessage())
+
+
 @contextmanager
 def _notes_on_stderr(*, quiet: bool) -> Iterator[None]:
     logger, handler = logging.getLogger("sae_fknn"), logging.StreamHandler(sys.stderr)
+    handler.setFormatter(_WithFlags())
     level = logger.level
     logger.setLevel(logging.WARNING if quiet else logging.INFO)
     logger.addHandler(handler)

@@ -1,4 +1,4 @@
-"""What the commands print: error rates, and CSV that is safe to open in a spreadsheet."""
+"""CSV that is safe to open in a spreadsheet."""
 
 import re
 import sys
@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sae_fknn.csv_text import not_a_formula
-from study.comparison import error_figures
+from sae_fknn.data.readers.samples import Samples
 
 # Spreadsheets in many languages split at semicolons, so those are quoted too.
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
@@ -21,10 +21,6 @@ class Column(NamedTuple):
     pattern: str = "%s"
 
 
-def describe_error(predicted: np.ndarray, truth: np.ndarray) -> str:
-    return "{error_pct:.2f}% ({errors:,} of {n_test:,} rows)".format(**error_figures(predicted, truth))
-
-
 def text_cells(values: Iterable[Any]) -> np.ndarray:
     return np.array([_cell(str(value)) for value in values], dtype=object)
 
@@ -34,8 +30,10 @@ def _cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def picture_columns(names: list[str] | None) -> list[Column]:
-    return [] if names is None else [Column("picture", text_cells(names))]
+def naming_columns(samples: Samples) -> list[Column]:
+    """What tells the input's rows apart: their ids, or the pictures' files."""
+    names = samples.ids if samples.names is None else {"picture": samples.names}
+    return [Column(name or "id", text_cells(cells)) for name, cells in names.items()]
 
 
 def print_csv(columns: list[Column]) -> None:

@@ -2,21 +2,19 @@
 
 from argparse import Namespace
 
-from sae_fknn.cli.output import Column, picture_columns, print_csv, text_cells
-from sae_fknn.cli.reading import model_and_samples
+import numpy as np
+
+from sae_fknn.cli.opening import classifier_and_samples
+from sae_fknn.cli.output import Column, naming_columns, print_csv, text_cells
 from sae_fknn.model.file import Model
 from sae_fknn.neighbors.table import Neighbors
-from sae_fknn.neighbors.voting import fuzzy_weights
 
 
 def run(arguments: Namespace) -> None:
-    model, samples, device = model_and_samples(arguments, labelled=False)
-    from sae_fknn.inference import classify
-
-    answers = classify(model, samples.values, device)
-    extras = picture_columns(samples.names)
+    classifier, samples = classifier_and_samples(arguments, labelled=False)
+    model, answers, extras = classifier.model, classifier.classify(samples.values), naming_columns(samples)
     if arguments.neighbors:
-        extras += _neighbor_columns(model, answers.neighbors)
+        extras += _neighbor_columns(model, answers.neighbors, answers.poll.weights(model.p))
     # The prefix keeps a class called "label" or "picture" from giving two columns one name.
     memberships = [
         Column(f"membership_{name}", values, "%.8g")
@@ -25,9 +23,9 @@ def run(arguments: Namespace) -> None:
     print_csv([Column("label", text_cells(model.classes)[answers.labels]), *memberships, *extras])
 
 
-def _neighbor_columns(model: Model, found: Neighbors) -> list[Column]:
+def _neighbor_columns(model: Model, found: Neighbors, weights: np.ndarray) -> list[Column]:
     origins = text_cells(model.origins or [""] * len(model.labels))
-    labels, weights = text_cells(model.classes)[model.labels], fuzzy_weights(found.distances, model.p)
+    labels = text_cells(model.classes)[model.labels]
     columns = []
     for rank, rows in enumerate(found.indices.T):
         name = f"neighbor_{rank + 1}"

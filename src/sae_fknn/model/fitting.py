@@ -1,101 +1,70 @@
-"""The whole method on a prepared data set: train, choose the vote, and score beside kNN on the raw input."""
+"""The whole method on a data set: train, encode, and choose the vote."""
 
-import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from sae_fknn.data.dataset import Dataset
+from sae_fknn.data.prepare import dataset_from_samples
+from sae_fknn.data.readers.samples import Samples
 from sae_fknn.model.file import Model
-from sae_fknn.model.training import train_network
-from sae_fknn.neighbors.table import Neighbors, check_k
-from sae_fknn.neighbors.voting import crisp_memberships, fuzzy_memberships, winners
-from sae_fknn.spec.defaults import Recipe
-from sae_fknn.spec.options import TrainingOptions, VoteOptions
-from sae_fknn.spec.vote import KnnSettings
-from study.predictions import Predictions
-from study.split_votes import crisp_predictions, fuzzy_predictions, search_split, soft_labels_of
-
-_log = logging.getLogger(__name__)
-# Among equals the first wins, so the usual values lead.
-_KS = (5, 3, 7, 10, 15, 20, 1)
-_PS = (2.0, 1.5, 3.0, 1.2)
-_MOST_TEST_ROWS = 20_000
+from sae_fknn.model.training import train_network, training_rows
+from sae_fknn.neighbors.choice import choose_vote
+from sae_fknn.neighbors.references import References
+from sae_fknn.neighbors.table import check_k
+from sae_fknn.neighbors.voting import class_weights
+from sae_fknn.network.finetuning import Fold
+from sae_fknn.spec.data import DataSettings, ReadOptions
+from sae_fknn.spec.defaults import DataFacts, holds_out_folds, spec_for
+from sae_fknn.spec.options import Options
+from sae_fknn.spec.vote import VoteSettings
 
 
-@dataclass(frozen=True)
-class Fitted:
-    model: Model
-    recipe: Recipe
-    predictions: Predictions
+def dataset_for(train: Samples, test: Samples | None, settings: DataSettings, options: Options) -> Dataset:
+    """With validation rows only if they were asked for, came with the data, or the vote needs them."""
+    if settings.validation is None and train.is_validation is None and holds_out_folds(options, train.schema.image_shape):
+        settings = settings.model_copy(update={"validation": 0})
+    return dataset_from_samples(train, test, settings, options.seed)
 
 
-def fit_model(
-    dataset: Dataset,
-    options: TrainingOptions,
-    vote: VoteOptions,
-    read_options: dict[str, Any],
-    *,
-    verbose: bool = False,
-) -> Fitted:
-    split, labels = dataset.split, dataset.labels
-    check_k(vote.k or 1, split.n_fit, "rows to fit on")
-    check_k(vote.soft_labels or 1, split.n_fit - 1, "other rows to fit on", "soft_labels")
-    network, recipe, _ = train_network(
-        dataset.values[split.fit],
-        labels[split.fit],
-        dataset.scaling,
-        dataset.schema.image_shape,
-        options,
-        verbose=verbose,
-    )
-    _log.info("Encoding, and choosing the vote on %s validation rows.", f"{split.n_val:,}")
-    codes = network.encode(dataset.values, dataset.scaling, options.device)
-    ks = [vote.k] if vote.k else [k for k in _KS if k <= split.n_fit]
-    table = search_split(codes, split, max(ks))
-    soft = soft_labels_of(codes[split.fit], labels[split.fit], vote.soft_labels)
+def fit_model(dataset: Dataset, settings: DataSettings, options: Options, *, verbose: bool = False) -> Model:
+    """The test rows are never read."""
+    split, shape = dataset.split, dataset.schema.image_shape
+    facts = DataFacts(split.n_fit, dataset.scaling.n_inputs, len(dataset.classes), shape)
+    spec = spec_for(options, facts, settings.scaling)
+    # Before the training, so that none is wasted.
+    check_k(1 if spec.vote.k == "auto" else spec.vote.k, split.n_fit, "rows to fit on")
+    check_k(spec.vote.soft_labels or 1, split.n_fit - 1, "other rows to fit on", "soft_labels")
+    labels = dataset.labels[split.train]
+    weights = class_weights(spec.vote.class_weight, labels, dataset.classes)
 
-    def loss(k: int, p: float) -> float:
-        found = table.val.first(k)
-        return _validation_loss(
-            fuzzy_memberships(found, labels, len(dataset.classes), p, soft), found, dataset
-        )
+    network, _, folds = train_network(
+        spec, dataset.values[split.fit], dataset.scaling, shape, labels[split.fit], dataset.groups[split.fit],
+        device=options.device, verbose=verbose,
+    )  # fmt: skip
+    codes = network.encode(dataset.values[split.train], dataset.scaling, options.device)
+    if split.n_val or not folds:
+        folds = validation_folds(codes, split.n_val)
+    else:
+        labels = labels[training_rows(split.n_fit, spec.finetuning_rows, spec.seed)]
+    k, p = vote_for(spec.vote, folds, labels, len(dataset.classes), weights)
 
-    k, p = min(((k, p) for k in ks for p in ([vote.p] if vote.p else _PS)), key=lambda pair: loss(*pair))
-    settings = KnnSettings(k=k, p=p, soft_labels=vote.soft_labels)
-    model = Model.of(network.to_storage(), dataset, codes[split.train], settings, read_options)
-    return Fitted(model, recipe, fuzzy_predictions(codes, labels, split, k, p, vote.soft_labels, table))
+    read_options = settings.model_dump(mode="json", include=set(ReadOptions.model_fields), exclude_defaults=True)
+    given = options.model_dump(mode="json", exclude={"device"}, exclude_defaults=True)
+    given |= settings.model_dump(mode="json", include={"scaling", "validation"}, exclude_defaults=True)
+    model = Model.of(network.to_storage(), dataset, codes, spec, k, p, read_options)
+    return replace(model, options=given)
 
 
-def raw_knn(dataset: Dataset) -> tuple[int, Predictions]:
-    """Crisp kNN on the scaled input, and the k that the validation rows chose for it."""
-    inputs, split, labels = dataset.inputs(), dataset.split, dataset.labels
-    table = search_split(inputs, split, max(_KS))
-
-    def loss(k: int) -> float:
-        found = table.val.first(k)
-        return _validation_loss(crisp_memberships(found, labels, len(dataset.classes)), found, dataset)
-
-    k = min((k for k in _KS if k <= table.depth), key=loss)
-    return k, crisp_predictions(inputs, labels, split, k, table=table)
+def validation_folds(points: np.ndarray, n_val: int) -> list[Fold]:
+    """The last `n_val` rows as the one fold."""
+    return [Fold(points, np.arange(len(points)) >= len(points) - n_val)]
 
 
-def with_bounded_test(dataset: Dataset, seed: int) -> Dataset:
-    """Scoring costs test rows × references, and this many rows already give the error to ±0.7 points."""
-    split = dataset.split
-    if split.n_test <= _MOST_TEST_ROWS:
-        return dataset
-    _log.info("Scoring a sample of %s of the %s test rows.", f"{_MOST_TEST_ROWS:,}", f"{split.n_test:,}")
-    sample = np.random.default_rng(seed).choice(split.n_test, _MOST_TEST_ROWS, replace=False)
-    rows = np.concatenate([np.arange(split.test.start), split.test.start + sample])
-    split = replace(split, n_test=_MOST_TEST_ROWS)
-    return replace(dataset, values=dataset.values[rows], labels=dataset.labels[rows], split=split)
-
-
-def _validation_loss(memberships: np.ndarray, found: Neighbors, dataset: Dataset) -> float:
-    """Errors plus the Brier score, which still tells votes apart when the validation rows are few."""
-    truth = dataset.labels[dataset.split.val]
-    errors = np.count_nonzero(winners(memberships, found, dataset.labels) != truth)
-    misses = memberships - (truth[:, None] == np.arange(memberships.shape[1]))
-    return errors + float(np.square(misses).sum())
+def vote_for(
+    settings: VoteSettings, folds: list[Fold], labels: np.ndarray, n_classes: int, weights: np.ndarray | None, **how: Any
+) -> tuple[int, float]:
+    references = [References(codes[~held], labels[~held], n_classes, settings.soft_labels) for codes, held in folds]
+    queries, truths = [codes[held] for codes, held in folds], [labels[held] for _, held in folds]
+    return choose_vote(settings, references, queries, truths, weights, **how)

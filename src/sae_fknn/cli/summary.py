@@ -1,0 +1,63 @@
+"""What `fit` and `evaluate` print: for people, or as JSON."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+_MOST_CLASSES = 30
+
+
+def print_json(result: Mapping[str, Any]) -> None:
+    print(json.dumps(result))
+
+
+def print_fit(result: Mapping[str, Any]) -> None:
+    print("Label:", "not a column" if result["label"] is None else f"the column {result['label']!r}")
+    print("Classes:", ", ".join(f"{_shown(name)} ({count:,})" for name, count in result["classes"].items()))
+    print("Rows:", ", ".join(f"{count:,} {part}" for part, count in result["rows"].items() if count))
+    print(f"Network: {'-'.join(map(str, result['network']))}, fine-tuned for {result['epochs']} epochs")
+    print(f"Vote: k={result['k']}, p={result['p']:g}")
+    if result["method"] is None:
+        print("No error was measured, since --test is 0.")
+        return
+    print(f"\n{result['method'].capitalize()} error:")
+    print(f"  fuzzy kNN on the codes      {_error(result)}")
+    print(f"  crisp kNN on the raw input  {result['raw_knn_error_pct']:.2f}%")
+    print(f"  always the largest class    {result['largest_class_error_pct']:.2f}%")
+    _print_by_class(result)
+    if columns := result["columns"]:
+        listed = ", ".join(f"{_shown(column['column'])} (+{column['brier_rise']:.3f})" for column in columns)
+        print(f"Columns that matter most (rise in Brier score when shuffled): {listed}")
+
+
+def print_evaluation(result: Mapping[str, Any]) -> None:
+    print(f"Error: {_error(result)}")
+    print(f"Error of always answering the largest class: {result['largest_class_error_pct']:.2f}%")
+    _print_by_class(result)
+
+
+def _error(result: Mapping[str, Any]) -> str:
+    return "{error_pct:.2f}% ({errors:,} of {n_test:,} rows), 95% interval {0:.2f} to {1:.2f}".format(
+        *result["interval_pct"], **result
+    )
+
+
+def _print_by_class(result: Mapping[str, Any]) -> None:
+    print(f"Balanced error (the mean over classes): {result['balanced_error_pct']:.2f}%\n")
+    lines = result["per_class"]
+    if len(lines) > _MOST_CLASSES:
+        print(f"The {_MOST_CLASSES} classes of lowest recall; --json has all {len(lines):,}.")
+        lines = sorted(lines, key=lambda line: (not line["n_test"], line["recall_pct"]))[:_MOST_CLASSES]
+    width = max(len("Class"), *(len(_shown(line["class"])) for line in lines))
+    print(f"{'Class':{width}}     Rows  Recall  Precision")
+    for line in lines:
+        recall, precision = ("-" if line[key] is None else f"{line[key]:.1f}%" for key in ("recall_pct", "precision_pct"))
+        print(f"{_shown(line['class']):{width}}  {line['n_test']:7,}  {recall:>6}  {precision:>9}")
+    if pairs := result["confusions"]:
+        listed = (f"{_shown(pair['actual'])} taken for {_shown(pair['predicted'])} ({pair['count']:,})" for pair in pairs)
+        print("\nWorst confusions:", ", ".join(listed))
+
+
+def _shown(name: Any) -> str:
+    """A name with control characters is quoted, so that it cannot steer the terminal."""
+    return str(name) if str(name).isprintable() else repr(name)

@@ -1,0 +1,56 @@
+"""Apply a model to new rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from sae_fknn.errors import UserError
+from sae_fknn.model.file import Model
+from sae_fknn.neighbors.references import Poll, References
+from sae_fknn.neighbors.table import Neighbors
+from sae_fknn.neighbors.voting import class_weights
+from sae_fknn.network.network import Network
+
+
+class Answers(NamedTuple):
+    labels: np.ndarray  # (rows,) positions in the model's classes
+    memberships: np.ndarray  # (rows, classes)
+    poll: Poll
+
+    @property
+    def neighbors(self) -> Neighbors:
+        return self.poll.neighbors
+
+
+@dataclass(frozen=True)
+class Classifier:
+    """A model that is ready to answer. It keeps its search index from one call to the next."""
+
+    model: Model
+    device: str = "auto"
+
+    def encode(self, values: np.ndarray) -> np.ndarray:
+        values, n_features = np.asarray(values), self.model.schema.n_features
+        if values.ndim != 2 or values.shape[1] != n_features or values.dtype.kind not in "biuf":
+            raise UserError(f"Expected rows of {n_features:,} numbers, not {values.dtype} of shape {values.shape}.")
+        return self._network.encode(values, self.model.scaling, self.device)
+
+    def classify(self, values: np.ndarray) -> Answers:
+        model = self.model
+        poll = self.references.poll(self.encode(values), model.k)
+        vote = poll.vote(model.p, class_weights(model.class_weight, model.labels, model.classes))
+        return Answers(vote.labels, vote.memberships, poll)
+
+    @cached_property
+    def references(self) -> References:
+        return References(self.model.codes, self.model.labels, len(self.model.classes), self.model.soft_labels)
+
+    @cached_property
+    def _network(self) -> Network:
+        return Network.from_storage(*self.model.network)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Only NumPy arrays are pickled, so the result opens on a machine without this one's GPU.
+        return type(self), (self.model, self.device)

@@ -1,0 +1,85 @@
+"""Fit a model, and say how it will do on new rows."""
+
+import logging
+from typing import Any
+
+import numpy as np
+
+from sae_fknn.data.dataset import Dataset
+from sae_fknn.data.readers.samples import Samples
+from sae_fknn.data.splits import folds
+from sae_fknn.model.answers import Classifier
+from sae_fknn.model.file import Model
+from sae_fknn.model.fitting import dataset_for, fit_model, validation_folds, vote_for
+from sae_fknn.model.importance import Trial, weightiest_columns
+from sae_fknn.model.training import training_rows
+from sae_fknn.neighbors.references import References
+from sae_fknn.scores import all_scores, error_figures
+from sae_fknn.spec.data import DataSettings
+from sae_fknn.spec.options import Options
+from sae_fknn.spec.vote import VoteSettings
+
+_log = logging.getLogger(__name__)
+_FOLDS = 5
+# Data within both limits is small: a test split would cost rows that the model needs, and say little.
+_SMALL_ROWS, _SMALL_VALUES = 5000, 1 << 22
+# Scoring costs test rows × references, and this many rows already give the error to ±0.7 points.
+_MOST_TEST_ROWS = 20_000
+
+
+def dataset_to_assess(train: Samples, test: Samples | None, settings: DataSettings, options: Options) -> Dataset:
+    """Small data gets no test split unless one is asked for, since `assess` cross-validates it."""
+    is_small = len(train.values) <= _SMALL_ROWS and train.values.size <= _SMALL_VALUES
+    if is_small and test is None and settings.test is None:
+        settings = settings.model_copy(update={"test": 0})
+    return dataset_for(train, test, settings, options)
+
+
+def assess(model: Model, dataset: Dataset, settings: DataSettings, options: Options) -> dict[str, Any]:
+    """On the test rows. Without any, the whole of fitting is repeated for each fold, choices and all."""
+    if dataset.split.n_test:
+        parts, method = [(model, dataset)], "held-out"
+    else:
+        parts, method = [], "cross-validated"
+        for number, part in enumerate(_cross_validation(dataset, settings, options.seed), 1):
+            _log.info("Cross-validating: fold %d.", number)
+            parts.append((fit_model(part, settings, options), part))
+
+    trials, raw_answers, groups = [], [], []
+    for fitted, part in parts:
+        rows = training_rows(part.split.n_test, _MOST_TEST_ROWS, options.seed)
+        if part.split.n_test > _MOST_TEST_ROWS:
+            _log.info("Scoring a sample of %s of the %s test rows.", f"{_MOST_TEST_ROWS:,}", f"{part.split.n_test:,}")
+        values, truth, own_groups = (array[part.split.test][rows] for array in (part.values, part.labels, part.groups))
+        trials.append(Trial(Classifier(fitted, options.device), values, truth))
+        raw_answers.append(_raw_knn(part, values))
+        groups.append(own_groups)
+    answers = np.concatenate([trial.classifier.classify(trial.values).labels for trial in trials])
+    truth = np.concatenate([trial.truth for trial in trials])
+    return {
+        "method": method,
+        **scores_of(model, answers, truth, np.concatenate(groups)),
+        "raw_knn_error_pct": error_figures(np.concatenate(raw_answers), truth)["error_pct"],
+        "columns": [] if dataset.schema.image_shape else weightiest_columns(trials, options.seed),
+    }
+
+
+def scores_of(model: Model, answers: np.ndarray, truth: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
+    return all_scores(answers, truth, model.classes, int(np.bincount(model.labels).argmax()), len(np.unique(groups)))
+
+
+def _cross_validation(dataset: Dataset, settings: DataSettings, seed: int) -> list[Dataset]:
+    fold_of = folds(dataset.labels, dataset.groups, _FOLDS, seed)
+    is_fit = np.arange(len(fold_of)) < dataset.split.n_fit
+    return [
+        dataset.resplit(*map(np.flatnonzero, (is_fit & ~held, ~is_fit & ~held, held)), settings.scaling)
+        for held in fold_of == np.unique(fold_of)[:, None]
+    ]
+
+
+def _raw_knn(dataset: Dataset, queries: np.ndarray) -> np.ndarray:
+    """Crisp kNN on the scaled input, with k chosen as the model's is."""
+    split, n_classes = dataset.split, len(dataset.classes)
+    points, labels = dataset.inputs(split.train), dataset.labels[split.train]
+    k, _ = vote_for(VoteSettings(), validation_folds(points, split.n_val), labels, n_classes, None, crisp=True)
+    return References(points, labels, n_classes).poll(dataset.scaling.apply(queries), k).vote(None).labels

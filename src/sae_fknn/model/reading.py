@@ -1,0 +1,44 @@
+"""Read a file for a model, as its training data was read."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from sae_fknn.data.readers.read import read_for_model
+from sae_fknn.data.readers.samples import Samples
+from sae_fknn.errors import UserError
+from sae_fknn.model.file import Model
+from sae_fknn.spec.data import ReadOptions
+
+_log = logging.getLogger(__name__)
+# What a cell means cannot be detected, so these carry over. A layout must not: skip_rows, for one, would drop
+# rows of a file that has no title.
+_MEANINGS = {"decimal", "thousands", "fill_empty", "label_case"}
+
+
+def read_like_training(path: Path | str, model: Model, given: Mapping[str, Any], *, labelled: bool) -> Samples:
+    stored = {name: value for name, value in model.read_options.items() if name not in {*given, "image_shape"}}
+    # Without column names, only `ignore` tells which columns are the features.
+    carried = _MEANINGS if model.schema.columns else _MEANINGS | {"ignore"}
+    inherited = {name: stored.pop(name) for name in sorted(carried & set(stored))}
+    try:
+        samples = read_for_model(path, model.schema, ReadOptions.parse({**inherited, **given}, ""), labelled=labelled)
+    except UserError as error:
+        if not stored:
+            raise
+        raise UserError(f"{error} The training data was read with {_spelt(stored)}.") from None
+    if inherited:
+        _log.warning("Read as the training data was, with %s.", _spelt(inherited))
+    if model.schema.image_shape:
+        model.scaling.check_range(samples.values)
+    return samples
+
+
+def _spelt(options: Mapping[str, Any]) -> str:
+    def one(name: str, value: Any) -> str:
+        if isinstance(value, bool):
+            return f"`{name}`" if value else f"`no_{name}`"
+        return f"`{name}` {','.join(map(str, value)) if isinstance(value, list | tuple) else value!r}"
+
+    return " ".join(one(name, value) for name, value in options.items())
