@@ -8,12 +8,14 @@ if TYPE_CHECKING:
     from sae_fknn.estimators.fuzzy_knn import FuzzyKNNClassifier
     from sae_fknn.estimators.perceptron import Perceptron
     from sae_fknn.estimators.rbm import RBM
+    from sae_fknn.estimators.sae_fknn import SAEFKNNClassifier
     from sae_fknn.estimators.tangent_knn import TangentKNNClassifier
 
-__all__ = ["RBM", "FuzzyKNNClassifier", "Perceptron", "StackedAutoencoder", "TangentKNNClassifier"]
+__all__ = ["RBM", "FuzzyKNNClassifier", "Perceptron", "SAEFKNNClassifier", "StackedAutoencoder", "TangentKNNClassifier"]
 
 # Imported on first use: torch and scikit-learn take seconds, and most stages need neither.
 _MODULES = {
+    "SAEFKNNClassifier": "sae_fknn",
     "RBM": "rbm",
     "StackedAutoencoder": "autoencoder",
     "FuzzyKNNClassifier": "fuzzy_knn",

@@ -28,9 +28,9 @@ def run(arguments: Namespace) -> None:
     values, labels = samples.values[rows], samples.labels[rows]
     truth = label_positions(labels, model.classes)
     _check_known(labels[truth < 0], len(truth), model.classes[0])
-    answers = classifier.classify(values)
-    _warn_of_training_rows(model, answers.neighbors)
-    scores = scores_of(model, answers.labels, truth, copy_groups(values))
+    codes = classifier.encode(values)
+    _warn_of_training_rows(model, classifier.references.poll(codes, 1).neighbors)
+    scores = scores_of(model, classifier.vote(codes).labels, truth, copy_groups(values))
     (print_json if arguments.json else print_evaluation)(scores)
 
 

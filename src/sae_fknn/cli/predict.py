@@ -12,9 +12,11 @@ from sae_fknn.neighbors.table import Neighbors
 
 def run(arguments: Namespace) -> None:
     classifier, samples = classifier_and_samples(arguments, labelled=False)
-    model, answers, extras = classifier.model, classifier.classify(samples.values), naming_columns(samples)
+    model, codes = classifier.model, classifier.encode(samples.values)
+    answers, extras = classifier.vote(codes), naming_columns(samples)
     if arguments.neighbors:
-        extras += _neighbor_columns(model, answers.neighbors, answers.poll.weights(model.p))
+        poll = classifier.references.poll(codes, model.k)
+        extras += _neighbor_columns(model, poll.neighbors, poll.weights(model.p))
     # The prefix keeps a class called "label" or "picture" from giving two columns one name.
     memberships = [
         Column(f"membership_{name}", values, "%.8g")
@@ -24,13 +26,12 @@ def run(arguments: Namespace) -> None:
 
 
 def _neighbor_columns(model: Model, found: Neighbors, weights: np.ndarray) -> list[Column]:
-    origins = text_cells(model.origins or [""] * len(model.labels))
     labels = text_cells(model.classes)[model.labels]
     columns = []
     for rank, rows in enumerate(found.indices.T):
         name = f"neighbor_{rank + 1}"
         columns += [
-            Column(name, origins[rows]),
+            Column(name, text_cells(model.origins[rows].texts())),
             Column(f"{name}_label", labels[rows]),
             Column(f"{name}_distance", found.distances[:, rank], "%.6g"),
             Column(f"{name}_weight", weights[:, rank], "%.6g"),

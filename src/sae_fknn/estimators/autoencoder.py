@@ -9,13 +9,16 @@ from numpy.typing import ArrayLike
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_array, check_is_fitted, validate_data
 
+from sae_fknn.data.copies import copy_groups
+from sae_fknn.data.dataset import Schema
 from sae_fknn.data.readers.arrays import row_shape
 from sae_fknn.data.scaling import fit_scaling
 from sae_fknn.errors import UserError
+from sae_fknn.estimators.arguments import options_from
 from sae_fknn.estimators.network_transformer import ROW_TYPES, NetworkTransformer
 from sae_fknn.model.training import train_network
 from sae_fknn.spec.data import DataSettings
-from sae_fknn.spec.options import TrainingOptions
+from sae_fknn.spec.defaults import DataFacts, spec_for
 
 
 class StackedAutoencoder(NetworkTransformer):
@@ -59,7 +62,7 @@ class StackedAutoencoder(NetworkTransformer):
     Attributes
     ----------
     layers_ : tuple of int
-    recipe_ : Recipe
+    recipe_ : Spec
         Every setting that was used.
     network_ : Network
     scaling_ : Scaling
@@ -110,7 +113,7 @@ class StackedAutoencoder(NetworkTransformer):
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Learn the scaling, pretrain and fine-tune. Only the neighbourhood objective uses `y`."""
-        options = self._options()
+        options = options_from(self._arguments())
         data = DataSettings.parse({"scaling": self.scaling, "image_shape": self.image_shape}, "")
         labels = None
         if self._needs_labels():
@@ -120,12 +123,13 @@ class StackedAutoencoder(NetworkTransformer):
         else:
             rows = validate_data(self, X, dtype=ROW_TYPES, ensure_min_samples=2)
         shape = row_shape(Path("X"), data.image_shape, rows.shape[1])
-        scaling = fit_scaling(rows, data.scaling, is_image=shape is not None)
-        self.network_, self.recipe_, self.history_ = train_network(
-            rows, labels, scaling, shape, options, verbose=bool(self.verbose)
+        scaling = fit_scaling(rows, data.scaling, Schema(rows.shape[1], image_shape=shape))
+        facts = DataFacts(len(rows), scaling.n_inputs, 0 if labels is None else int(labels.max()) + 1, shape)
+        spec = spec_for(options, facts, data.scaling)
+        self.network_, self.history_, _ = train_network(
+            spec, rows, scaling, shape, labels, copy_groups(rows, labels), device=self.device, verbose=bool(self.verbose)
         )
-        self.scaling_ = scaling
-        self.layers_ = tuple(layer.hidden for layer in self.recipe_.layers)
+        self.recipe_, self.scaling_, self.layers_ = spec, scaling, tuple(self.network_.widths[1:])
         self._n_features_out = self.layers_[-1]
         return self
 
@@ -142,14 +146,16 @@ class StackedAutoencoder(NetworkTransformer):
             raise UserError(f"X has {codes.shape[1]} columns, but a code has {self._n_features_out}.")
         return self.network_.decode(codes, self.scaling_)
 
-    def _options(self) -> TrainingOptions:
-        parameters = self.get_params()
-        values = {key: value for key, value in parameters.items() if key in TrainingOptions.model_fields}
-        values |= {key: parameters[f"{key}_settings"] or {} for key in ("rbm", "patch", "finetune")}
-        return TrainingOptions.parse(values | {"epochs": self.n_epochs, "seed": self._seed()}, "")
+    def _arguments(self) -> dict[str, Any]:
+        arguments = self.get_params()
+        # A weight that was left at its default yields to one in `finetune_settings`.
+        for name, default in (("reconstruction", 1.0), ("neighborhood", 0.0)):
+            if arguments[name] == default:
+                arguments[name] = (self.finetune_settings or {}).get(name, default)
+        return arguments
 
     def _needs_labels(self) -> bool:
-        return bool(self.neighborhood) and (self.finetune_settings or {}).get("neighbors") != "views"
+        return bool(self._arguments()["neighborhood"]) and (self.finetune_settings or {}).get("neighbors") != "views"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

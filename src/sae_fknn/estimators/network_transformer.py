@@ -1,11 +1,10 @@
-"""What the two network estimators share: checking rows, seeding, and naming their outputs."""
+"""What the two network estimators share: checking rows, and naming their outputs."""
 
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 # uint8 pictures stay as they are, at an eighth of the memory.
@@ -13,14 +12,6 @@ ROW_TYPES = [np.float64, np.float32, np.uint8]
 
 
 class NetworkTransformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    random_state: int | np.random.RandomState | None
-
-    def _seed(self) -> int:
-        if self.random_state is None:
-            # Fresh entropy, so that NumPy's global generator is left alone.
-            return int(np.random.default_rng().integers(2**31))
-        return int(check_random_state(self.random_state).randint(2**31 - 1))
-
     def _new_rows(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         return validate_data(self, X, dtype=ROW_TYPES, reset=False)

@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 import torch
+from torch import Tensor
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
-from torch import Tensor
 
 from sae_fknn.data.scaling import Scaling, fit_scaling
 from sae_fknn.errors import UserError
@@ -16,7 +16,9 @@ from sae_fknn.estimators.network_transformer import ROW_TYPES, NetworkTransforme
 from sae_fknn.network.compute import Compute
 from sae_fknn.network.contrastive import clip_outliers, train_rbm
 from sae_fknn.network.epochs import Run
-from sae_fknn.network.pretraining import in_chunks
+from sae_fknn.network.chunks import in_chunks
+from sae_fknn.network.guest import as_guest
+from sae_fknn.estimators.arguments import seed_from
 from sae_fknn.network.randomness import Randomness
 from sae_fknn.spec.layers import RbmSettings
 
@@ -104,13 +106,14 @@ class RBM(NetworkTransformer):
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Train from small random weights. `y` is not used."""
         settings = self._settings()
-        run = Run("RBM", self._seed(), Compute.choose(self.precision, self.device), bool(self.verbose))
+        run = Run("RBM", seed_from(self.random_state), Compute.choose(self.precision, self.device), bool(self.verbose))
         rows = validate_data(self, X, dtype=ROW_TYPES)
         if settings.visible_units == "auto" and (rows.min() < 0 or rows.max() > 1):
             settings = settings.model_copy(update={"visible_units": "gaussian"})
         if settings.visible_units == "gaussian":
             self.scaling_ = fit_scaling(rows, "standard")
-            inputs = clip_outliers(self._visible(rows))
+            with as_guest():
+                inputs = clip_outliers(self._visible(rows))
         else:
             self.scaling_ = Scaling(np.zeros(rows.shape[1]), np.ones(rows.shape[1]))
             inputs = torch.from_numpy(np.require(rows, np.float32, ["C", "W"]))
@@ -166,7 +169,9 @@ class RBM(NetworkTransformer):
         return torch.from_numpy(self.scaling_.apply(rows))
 
     def _apply(self, function: Callable[[Tensor], Tensor], X: ArrayLike) -> np.ndarray:
-        return in_chunks(function, self._visible(self._new_rows(X))).numpy()
+        visible = self._visible(self._new_rows(X))
+        with as_guest(min(len(visible), 100) * self.components_.size):
+            return in_chunks(function, visible).numpy()
 
     def _score(self, visible: Tensor) -> Tensor:
         if self.visible_units_ != "binary":

@@ -2,26 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from sae_fknn.errors import UserError
 from sae_fknn.model.file import Model
-from sae_fknn.neighbors.references import Poll, References
-from sae_fknn.neighbors.table import Neighbors
+from sae_fknn.neighbors.poll import Vote
+from sae_fknn.neighbors.references import References
 from sae_fknn.neighbors.voting import class_weights
 from sae_fknn.network.network import Network
-
-
-class Answers(NamedTuple):
-    labels: np.ndarray  # (rows,) positions in the model's classes
-    memberships: np.ndarray  # (rows, classes)
-    poll: Poll
-
-    @property
-    def neighbors(self) -> Neighbors:
-        return self.poll.neighbors
 
 
 @dataclass(frozen=True)
@@ -37,11 +27,13 @@ class Classifier:
             raise UserError(f"Expected rows of {n_features:,} numbers, not {values.dtype} of shape {values.shape}.")
         return self._network.encode(values, self.model.scaling, self.device)
 
-    def classify(self, values: np.ndarray) -> Answers:
+    def classify(self, values: np.ndarray) -> Vote:
+        return self.vote(self.encode(values))
+
+    def vote(self, codes: np.ndarray) -> Vote:
         model = self.model
-        poll = self.references.poll(self.encode(values), model.k)
-        vote = poll.vote(model.p, class_weights(model.class_weight, model.labels, model.classes))
-        return Answers(vote.labels, vote.memberships, poll)
+        weights = class_weights(model.class_weight, model.labels, model.classes)
+        return self.references.vote(codes, model.k, model.p, weights)
 
     @cached_property
     def references(self) -> References:

@@ -82,4 +82,4 @@ def _raw_knn(dataset: Dataset, queries: np.ndarray) -> np.ndarray:
     split, n_classes = dataset.split, len(dataset.classes)
     points, labels = dataset.inputs(split.train), dataset.labels[split.train]
     k, _ = vote_for(VoteSettings(), validation_folds(points, split.n_val), labels, n_classes, None, crisp=True)
-    return References(points, labels, n_classes).poll(dataset.scaling.apply(queries), k).vote(None).labels
+    return References(points, labels, n_classes).vote(dataset.scaling.apply(queries), k, None).labels

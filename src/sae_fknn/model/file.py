@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from sae_fknn.data.dataset import Dataset, Schema
+from sae_fknn.data.origins import Origins
 from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
 from sae_fknn.model.migration import from_format_1
 from sae_fknn.spec.model import Spec
 from sae_fknn.storage import (
     load_bundle,
-    pack_texts,
     read_meta,
     save_bundle,
     under_prefix,
-    unpack_texts,
     with_prefix,
 )
 from sae_fknn.version import VERSION
@@ -37,7 +36,7 @@ class Model:
     classes: list[Any]
     codes: np.ndarray  # (references, code width)
     labels: np.ndarray  # (references,) positions in `classes`
-    origins: list[str]  # each reference's place in the training data
+    origins: Origins  # each reference's place in the training data
     keys: np.ndarray  # of the training rows that could come again only as copies
     k: int
     p: float
@@ -63,7 +62,7 @@ class Model:
         rows = dataset.split.train
         return cls(
             network, dataset.scaling, dataset.schema, read_options, dataset.classes, codes,
-            dataset.labels[rows], dataset.origins, dataset.keys, k, p, spec.vote.soft_labels,
+            dataset.labels[rows], dataset.origins[rows], dataset.keys, k, p, spec.vote.soft_labels,
             spec.vote.class_weight, spec.model_dump(mode="json"),
         )  # fmt: skip
 
@@ -72,7 +71,7 @@ def save_model(path: Path | str, model: Model) -> None:
     check_destination(Path(path))
     network_arrays, network_meta = model.network
     arrays = {"codes": model.codes, "labels": model.labels, "keys": model.keys}
-    arrays |= {"origins": pack_texts(model.origins)} | with_prefix("network", network_arrays)
+    arrays |= {"origins": model.origins.to_array()} | with_prefix("network", network_arrays)
     meta = {"format_version": FORMAT_VERSION, "network": network_meta, "schema": asdict(model.schema)}
     meta |= {name: getattr(model, name) for name in _PLAIN}
     save_bundle(Path(path), arrays | with_prefix("scaling", model.scaling.to_arrays()), meta)
@@ -112,7 +111,7 @@ def load_model(path: Path | str) -> Model:
             network=(under_prefix("network", arrays), meta["network"]),
             scaling=Scaling.from_arrays(under_prefix("scaling", arrays)),
             schema=Schema.from_json(meta["schema"]),
-            origins=unpack_texts(arrays["origins"]),
+            origins=Origins.from_array(arrays["origins"]),
             **{name: arrays[name] for name in ("codes", "labels", "keys")},
             **{name: meta[name] for name in _PLAIN},
         )

@@ -1,7 +1,6 @@
 """The whole method on a data set: train, encode, and choose the vote."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -49,6 +48,7 @@ def fit_model(dataset: Dataset, settings: DataSettings, options: Options, *, ver
     else:
         labels = labels[training_rows(split.n_fit, spec.finetuning_rows, spec.seed)]
     k, p = vote_for(spec.vote, folds, labels, len(dataset.classes), weights)
+    assert p is not None
 
     read_options = settings.model_dump(mode="json", include=set(ReadOptions.model_fields), exclude_defaults=True)
     given = options.model_dump(mode="json", exclude={"device"}, exclude_defaults=True)
@@ -63,8 +63,8 @@ def validation_folds(points: np.ndarray, n_val: int) -> list[Fold]:
 
 
 def vote_for(
-    settings: VoteSettings, folds: list[Fold], labels: np.ndarray, n_classes: int, weights: np.ndarray | None, **how: Any
-) -> tuple[int, float]:
+    settings: VoteSettings, folds: list[Fold], labels: np.ndarray, n_classes: int, weights: np.ndarray | None, crisp: bool = False
+) -> tuple[int, float | None]:
     references = [References(codes[~held], labels[~held], n_classes, settings.soft_labels) for codes, held in folds]
     queries, truths = [codes[held] for codes, held in folds], [labels[held] for _, held in folds]
-    return choose_vote(settings, references, queries, truths, weights, **how)
+    return choose_vote(settings, references, queries, truths, weights, crisp)

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sae_fknn.data.copies import row_keys
 from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
 from sae_fknn.network.chunks import chunks_of, in_chunks
@@ -108,7 +109,9 @@ class Network:
                 codes[rows] = chunk.cpu().numpy()
                 if measure:
                     errors[rows] = (back.reconstruct(chunk) - features).square().sum(1).cpu().numpy()
-        return codes, errors * (1.0 if front.encoder else scaling.error_factor)
+        # A row's place in a batch can change its last bits, and equal rows must tie in the vote.
+        _, first, same = np.unique(row_keys(values), return_index=True, return_inverse=True)
+        return codes[first[same]], errors * (1.0 if front.encoder else scaling.error_factor)
 
     def decode(self, codes: np.ndarray, scaling: Scaling) -> np.ndarray:
         """Codes back to the user's own units."""

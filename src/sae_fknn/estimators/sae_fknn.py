@@ -1,0 +1,228 @@
+"""The whole method as one scikit-learn classifier."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from sae_fknn.data.readers.read import read_labelled
+from sae_fknn.errors import UserError
+from sae_fknn.estimators.arguments import arguments_from, options_from
+from sae_fknn.estimators.inputs import checked_labels, checked_rows, samples_from
+from sae_fknn.model.answers import Classifier
+from sae_fknn.model.file import Model, load_model, save_model
+from sae_fknn.model.fitting import dataset_for, fit_model
+from sae_fknn.model.reading import read_like_training
+from sae_fknn.neighbors.table import Neighbors
+from sae_fknn.spec.data import DataSettings, ReadOptions
+
+Rows = ArrayLike | str | PathLike[str]
+
+
+class SAEFKNNClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClassifierMixin, BaseEstimator):
+    """A network that gives each row a short code, and a fuzzy vote among the nearest training rows' codes.
+
+    The defaults are those of `sae-fknn fit`, and `fit` learns from every row, as with `--test 0`. `X` is a
+    DataFrame, an array of rows or of pictures, or the path of anything that the command line reads. Words,
+    dates and gaps need no preparation. Wherever a parameter is None by default, a value is chosen to suit
+    the data.
+
+    Parameters
+    ----------
+    layers : sequence of int, default=None
+        The widths of the layers that train, ending with the code.
+    n_neighbors : int or "auto", default="auto"
+        How many neighbours vote. "auto" is chosen on held-out rows.
+    p : float or "auto", default="auto"
+        The fuzzification coefficient, above 1.
+    soft_labels : int, default=0
+        If not 0, each training row takes Keller's soft label from this many nearest other rows.
+    class_weight : "balanced" or dict, default=None
+        Each class's weight in the vote. "balanced" gives a rare class as much say as a common one.
+    neighborhood : float, default=None
+        The weight of the objective that draws each class together. 0, without `patches`, is the paper's method.
+    reconstruction, pretrain_epochs, n_epochs, batch_size, learning_rate, scaling, image_shape, patches, \\
+augment, rbm_settings, patch_settings, finetune_settings, precision, device, verbose
+        As in `StackedAutoencoder`.
+    validation : int or float, default=None
+        The count or fraction of rows that choose the vote, and do not train the network.
+    read_options : dict, default=None
+        Options for reading, such as `{"ignore": ["notes"], "decimal": ","}`.
+    random_state : int, RandomState or None, default=0
+        A number gives the model that `--seed` gives.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The sorted labels, in the order of the columns of `predict_proba`.
+    n_neighbors_ : int
+    p_ : float
+    spec_ : dict
+        Every setting that was used, with the seed. None for a model of format 1.
+    model_ : Model
+        What `save` writes.
+    """
+
+    def __init__(
+        self,
+        layers: Sequence[int] | None = None,
+        *,
+        n_neighbors: int | str = "auto",
+        p: float | str = "auto",
+        soft_labels: int = 0,
+        class_weight: str | Mapping[Any, float] | None = None,
+        neighborhood: float | None = None,
+        reconstruction: float | None = None,
+        pretrain_epochs: int | None = None,
+        n_epochs: int | None = None,
+        batch_size: int | None = None,
+        learning_rate: float | None = None,
+        scaling: str = "auto",
+        image_shape: Sequence[int] | None = None,
+        patches: bool | None = None,
+        augment: Mapping[str, float] | None = None,
+        rbm_settings: Mapping[str, Any] | None = None,
+        patch_settings: Mapping[str, Any] | None = None,
+        finetune_settings: Mapping[str, Any] | None = None,
+        validation: float | None = None,
+        read_options: Mapping[str, Any] | None = None,
+        precision: str = "auto",
+        device: str = "auto",
+        random_state: int | np.random.RandomState | None = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.layers = layers
+        self.n_neighbors = n_neighbors
+        self.p = p
+        self.soft_labels = soft_labels
+        self.class_weight = class_weight
+        self.neighborhood = neighborhood
+        self.reconstruction = reconstruction
+        self.pretrain_epochs = pretrain_epochs
+        self.n_epochs = n_epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.scaling = scaling
+        self.image_shape = image_shape
+        self.patches = patches
+        self.augment = augment
+        self.rbm_settings = rbm_settings
+        self.patch_settings = patch_settings
+        self.finetune_settings = finetune_settings
+        self.validation = validation
+        self.read_options = read_options
+        self.precision = precision
+        self.device = device
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def fit(self, X: Rows, y: ArrayLike | str | None = None) -> Self:
+        """With a path, the labels are in the data, and `y` may name their column."""
+        options = options_from(self.get_params())
+        reading = ReadOptions.parse(self.read_options, "read_options").model_dump(exclude_unset=True)
+        given = {"scaling": self.scaling, "validation": self.validation, "test": 0}
+        given |= {} if self.image_shape is None else {"image_shape": self.image_shape}
+        if isinstance(X, str | PathLike):
+            if not isinstance(y, str | int | None):
+                raise UserError("X is a path, so the labels are in the data. y may only name their column.")
+            settings = DataSettings.parse(reading | given | ({} if y is None else {"label": y}), "")
+            samples, _ = read_labelled(Path(X), settings)
+            rows = None
+        else:
+            settings, rows = DataSettings.parse(reading | given, ""), checked_rows(X, self, least=2)
+            labels, label_column = checked_labels(y, rows, self)
+            samples = samples_from(rows, None, settings)
+            if label_column and samples.schema.columns and label_column not in samples.schema.columns:
+                samples = replace(samples, schema=replace(samples.schema, label_column=label_column))
+            samples = replace(samples, labels=labels)
+        dataset = dataset_for(samples, None, settings, options)
+        return self._adopt(fit_model(dataset, settings, options, verbose=bool(self.verbose)), rows)
+
+    def predict(self, X: Rows) -> np.ndarray:
+        """The class of largest membership. Among equals, the one that holds the nearer neighbour."""
+        codes = self._codes(X)
+        return self.classes_[self._classifier.vote(codes).labels]
+
+    def predict_proba(self, X: Rows) -> np.ndarray:
+        """Each row's membership of each class, in the order of `classes_`. They sum to one."""
+        codes = self._codes(X)
+        return self._classifier.vote(codes).memberships
+
+    def transform(self, X: Rows) -> np.ndarray:
+        """Each row's code, in float32."""
+        return self._codes(X)
+
+    def kneighbors(
+        self, X: Rows | None = None, n_neighbors: int | None = None, return_distance: bool = True
+    ) -> Neighbors | np.ndarray:
+        """Distances between codes, and the numbers of the nearest training rows, counted from 0.
+
+        Picture files are counted in the order of their names. Without `X`, the neighbours of each training
+        row other than itself.
+        """
+        check_is_fitted(self)
+        k, references = self.n_neighbors_ if n_neighbors is None else n_neighbors, self._classifier.references
+        numbers = self.model_.origins.numbers()
+        if X is None:
+            found = references.poll_others(np.argsort(numbers), k).neighbors
+        else:
+            found = references.poll(self._codes(X), k).neighbors
+        return Neighbors(found.distances, numbers[found.indices]) if return_distance else numbers[found.indices]
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Write the file that `sae-fknn fit` writes. It replaces no file but another model."""
+        check_is_fitted(self)
+        save_model(Path(path), self.model_)
+
+    @classmethod
+    def load(cls, path: str | PathLike[str], device: str = "auto") -> Self:
+        """Open a model from `save`, the command line or the pipeline."""
+        model = load_model(Path(path))
+        arguments = arguments_from(model.options | model.read_options)
+        known = {name: value for name, value in arguments.items() if name in cls._get_param_names()}
+        return cls(**known, device=device)._adopt(model, None)
+
+    def _adopt(self, model: Model, rows: Any) -> Self:
+        """`rows` is the training data, if it came in memory. Later data must then have its columns, in order."""
+        self._checks_columns = rows is not None and rows.ndim == 2
+        if self._checks_columns:
+            validate_data(self, rows, skip_check_array=True)
+        else:
+            vars(self).pop("feature_names_in_", None)
+            self.n_features_in_ = model.schema.n_features
+            if model.schema.columns:
+                self.feature_names_in_ = np.array(model.schema.columns, object)
+        self.model_, self.spec_, self.n_neighbors_, self.p_ = model, model.spec, model.k, model.p
+        self.classes_ = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
+        self._classifier, self._n_features_out = Classifier(model, self.device), model.codes.shape[1]
+        return self
+
+    def _codes(self, X: Rows) -> np.ndarray:
+        check_is_fitted(self)
+        if self._classifier.device != self.device:
+            self._classifier = Classifier(self.model_, self.device)
+        if isinstance(X, str | PathLike):
+            given = {name: value for name, value in (self.read_options or {}).items() if name != "label"}
+            return self._classifier.encode(read_like_training(Path(X), self.model_, given, labelled=False).values)
+        rows = checked_rows(X, self)
+        if self._checks_columns and rows.ndim == 2:
+            validate_data(self, rows, skip_check_array=True, reset=False)
+        values = samples_from(rows, self.model_.schema, meanings_of(self.model_)).values
+        if self.model_.schema.image_shape:
+            self.model_.scaling.check_range(values)
+        return self._classifier.encode(values)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "model_")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.transformer_tags.preserves_dtype = ["float32"]
+        return tags
