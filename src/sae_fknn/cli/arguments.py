@@ -15,7 +15,7 @@ from sae_fknn.version import VERSION
 AnySettings = TypeVar("AnySettings", bound=Settings)
 
 _FIELDS = DataSettings.model_fields | Options.model_fields
-_LISTS = ("ignore", "keep", "augment")  # a repeated flag adds to these
+_LISTS = ("ignore", "keep", "words", "missing", "augment")  # a repeated flag adds to these
 _DATA_HELP = "a table (CSV, Excel, Parquet, ARFF), an .npz file, or a folder of pictures or IDX files"
 
 

@@ -1,7 +1,6 @@
 """The whole method as one scikit-learn classifier."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -14,11 +13,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from sae_fknn.data.readers.read import read_labelled
 from sae_fknn.errors import UserError
 from sae_fknn.estimators.arguments import arguments_from, options_from
-from sae_fknn.estimators.inputs import checked_labels, checked_rows, samples_from
+from sae_fknn.estimators.inputs import checked_rows, labelled_samples, samples_from
 from sae_fknn.model.answers import Classifier
 from sae_fknn.model.file import Model, load_model, save_model
 from sae_fknn.model.fitting import dataset_for, fit_model
-from sae_fknn.model.reading import read_like_training
+from sae_fknn.model.reading import meanings_of, read_like_training
 from sae_fknn.neighbors.table import Neighbors
 from sae_fknn.spec.data import DataSettings, ReadOptions
 
@@ -136,11 +135,7 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
             rows = None
         else:
             settings, rows = DataSettings.parse(reading | given, ""), checked_rows(X, self, least=2)
-            labels, label_column = checked_labels(y, rows, self)
-            samples = samples_from(rows, None, settings)
-            if label_column and samples.schema.columns and label_column not in samples.schema.columns:
-                samples = replace(samples, schema=replace(samples.schema, label_column=label_column))
-            samples = replace(samples, labels=labels)
+            samples = labelled_samples(rows, y, settings)
         dataset = dataset_for(samples, None, settings, options)
         return self._adopt(fit_model(dataset, settings, options, verbose=bool(self.verbose)), rows)
 
@@ -163,12 +158,13 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
     ) -> Neighbors | np.ndarray:
         """Distances between codes, and the numbers of the nearest training rows, counted from 0.
 
-        Picture files are counted in the order of their names. Without `X`, the neighbours of each training
-        row other than itself.
+        For picture files, the numbers count `model_.origins.texts()`, which names them. Without `X`, the
+        neighbours of each training row other than itself.
         """
         check_is_fitted(self)
         k, references = self.n_neighbors_ if n_neighbors is None else n_neighbors, self._classifier.references
-        numbers = self.model_.origins.numbers()
+        places = self.model_.origins.places
+        numbers = np.arange(len(places)) if places.dtype == object else places.astype(np.intp)
         if X is None:
             found = references.poll_others(np.argsort(numbers), k).neighbors
         else:
@@ -213,7 +209,7 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
         rows = checked_rows(X, self)
         if self._checks_columns and rows.ndim == 2:
             validate_data(self, rows, skip_check_array=True, reset=False)
-        values = samples_from(rows, self.model_.schema, meanings_of(self.model_)).values
+        values = samples_from(rows, self.model_.schema, ReadOptions.parse(meanings_of(self.model_), "")).values
         if self.model_.schema.image_shape:
             self.model_.scaling.check_range(values)
         return self._classifier.encode(values)

@@ -1,10 +1,11 @@
 """The contents of older model files, in today's form."""
 
+import re
 from typing import Any
 
 import numpy as np
 
-from sae_fknn.storage import under_prefix, with_prefix
+from sae_fknn.storage import under_prefix, unpack_texts, with_prefix
 
 Contents = tuple[dict[str, np.ndarray], dict[str, Any]]
 
@@ -27,4 +28,7 @@ def from_format_1(arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Conten
         moved |= with_prefix(f"network.encoder.{i}", under_prefix(name, arrays))
     news = {"k": vote["k"], "p": vote["p"], "soft_labels": vote["keller_k"], "class_weight": None}
     news |= {"network": network, "spec": None, "options": {}, "version": "0.1.0"}
+    origins = unpack_texts(arrays["origins"])
+    if all(re.fullmatch(r"row \d+", origin) for origin in origins):
+        moved["origins"] = np.array([int(origin[4:]) - 1 for origin in origins], np.int32)
     return moved | {"keys": np.zeros(0, np.uint64)}, meta | news

@@ -14,16 +14,22 @@ from sae_fknn.spec.data import ReadOptions
 _log = logging.getLogger(__name__)
 # What a cell means cannot be detected, so these carry over. A layout must not: skip_rows, for one, would drop
 # rows of a file that has no title.
-_MEANINGS = {"decimal", "thousands", "fill_empty", "label_case"}
+_MEANINGS = {"decimal", "thousands", "fill_empty", "label_case", "missing"}
+_IN_SCHEMA = {"image_shape", "keep", "words"}
+
+
+def meanings_of(model: Model) -> dict[str, Any]:
+    # Without column names, only `ignore` tells which columns are the features.
+    carried = _MEANINGS if model.schema.columns else _MEANINGS | {"ignore"}
+    return {name: value for name, value in model.read_options.items() if name in carried}
 
 
 def read_like_training(path: Path | str, model: Model, given: Mapping[str, Any], *, labelled: bool) -> Samples:
-    stored = {name: value for name, value in model.read_options.items() if name not in {*given, "image_shape"}}
-    # Without column names, only `ignore` tells which columns are the features.
-    carried = _MEANINGS if model.schema.columns else _MEANINGS | {"ignore"}
-    inherited = {name: stored.pop(name) for name in sorted(carried & set(stored))}
+    inherited = {name: value for name, value in meanings_of(model).items() if name not in given}
+    stored = {name: value for name, value in model.read_options.items() if name not in {*given, *inherited, *_IN_SCHEMA}}
+    options = ReadOptions.parse({**inherited, **given}, "")
     try:
-        samples = read_for_model(path, model.schema, ReadOptions.parse({**inherited, **given}, ""), labelled=labelled)
+        samples = read_for_model(path, model.schema, options, labelled=labelled, inherited=set(inherited))
     except UserError as error:
         if not stored:
             raise

@@ -14,10 +14,9 @@ from sae_fknn.network.compute import Compute
 from sae_fknn.network.contrastive import train_rbm
 from sae_fknn.network.finetuning import finetune
 from sae_fknn.network.learner import Learner
-from sae_fknn.network.network import Network, forward, unroll
+from sae_fknn.network.network import Network
 from sae_fknn.network.objectives.neighborhood import neighborhood_loss
 from sae_fknn.network.optimizer import ScheduledAdamW
-from sae_fknn.network.pretraining import Stack, add_layer
 from sae_fknn.spec.finetune import FinetuneSettings
 from sae_fknn.spec.layers import RbmSettings
 
@@ -37,16 +36,16 @@ def knn_error(network, digits):
     return 1 - KNeighborsClassifier(3).fit(codes[:1200], labels[:1200]).score(codes[1200:], labels[1200:])
 
 
-@pytest.mark.parametrize("depth", [1, 2, 3])
-def test_the_unrolled_network_computes_what_its_stack_does(depth, stack, digits):
-    machines = stack.machines[:depth]
+@pytest.mark.parametrize("units", [["binary"], ["binary", "rectified"], ["binary", "binary", "gaussian"]])
+def test_a_stack_encodes_and_decodes_with_tied_weights(units, pretrain, digits):
+    network, _ = pretrain(digits[0], *({"hidden": 9, "hidden_units": kind, "epochs": 2} for kind in units))
+    means = {"binary": expit, "rectified": lambda drive: drive.clip(0), "gaussian": np.asarray}
     values = digits[0].double().numpy()
-    for machine in machines:
-        code = values @ machine.weight.numpy() + machine.hidden_bias.numpy()
-        values = expit(code) if machine.hidden_units == "binary" else code
-    for machine in reversed(machines):
-        values = expit(values @ machine.weight.numpy().T + machine.visible_bias.numpy())
-    network = unroll(Stack(None, machines))
+    for layer, kind in zip(network.encoder, units, strict=True):
+        code = values @ layer.weight.numpy() + layer.bias.numpy()
+        values = means[kind](code)
+    for layer, mirror in zip(reversed(network.encoder), network.decoder, strict=True):
+        values = expit(values @ layer.weight.numpy().T + mirror.bias.numpy())
     np.testing.assert_allclose(network.encode(digits[0].numpy(), UNSCALED), code, atol=1e-4)
     np.testing.assert_allclose(network.decode(code, UNSCALED), values, atol=1e-4)
 
@@ -54,29 +53,29 @@ def test_the_unrolled_network_computes_what_its_stack_does(depth, stack, digits)
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
 @pytest.mark.parametrize("loss", ["squared_error", "cross_entropy"])
 def test_fine_tuning_unties_the_weights_and_beats_pca(loss, precision, stack, digits, run):
-    before = stack.machines[0].weight.clone()
+    before = stack.encoder[0].weight.clone()
     settings = FinetuneSettings(epochs=15, batch_size=50, learning_rate=0.02, loss=loss)
     run = replace(run, compute=Compute.choose(precision, "cpu"))
-    network, log = finetune(stack, digits[0], settings, run, validation=digits[0])
+    network, log, _ = finetune(stack, digits[0], settings, run, validation=digits[0])
     error = network.encode_with_errors(digits[0].numpy(), UNSCALED)[1].mean()
     assert error == pytest.approx(log[-1]["val_reconstruction_error"], rel=1e-4)
     assert error < np.linalg.eigvalsh(np.cov(digits[0].T))[:-8].sum()
     assert not torch.allclose(network.encoder[0].weight, network.decoder[-1].weight.T)
-    assert torch.equal(stack.machines[0].weight, before)
+    assert torch.equal(stack.encoder[0].weight, before)
 
 
 def test_validation_rows_and_unused_labels_shape_nothing(stack, digits, run):
     settings = FinetuneSettings(epochs=2)
-    plain, _ = finetune(stack, digits[0], settings, run)
-    watched, _ = finetune(stack, digits[0], settings, run, labels=digits[1], validation=1 - digits[0])
+    plain, _, _ = finetune(stack, digits[0], settings, run)
+    watched, _, _ = finetune(stack, digits[0], settings, run, labels=digits[1], validation=1 - digits[0])
     assert torch.equal(plain.encoder[0].weight, watched.encoder[0].weight)
 
 
 @pytest.mark.parametrize("extra", [{}, {"batch_norm": True}, {"pretrained": False}, {"reconstruction": 1}])
 def test_the_neighborhood_objective_improves_the_vote(extra, stack, digits, run):
     settings = FinetuneSettings(epochs=15, **FOR_THE_VOTE | extra)
-    network, _ = finetune(stack, digits[0][:1200], settings, run, labels=digits[1][:1200])
-    assert knn_error(network, digits) < 0.7 * knn_error(unroll(stack), digits)
+    network, _, _ = finetune(stack, digits[0][:1200], settings, run, labels=digits[1][:1200])
+    assert knn_error(network, digits) < 0.7 * knn_error(stack, digits)
 
 
 def test_the_neighborhood_loss_and_its_gradient_match_the_definition():
@@ -110,27 +109,27 @@ def test_the_optimizer_matches_torchs_adamw():
 
 
 def test_folded_layers_compute_what_was_trained(stack, digits, run):
-    learner = Learner(unroll(stack), digits[0], FinetuneSettings(batch_norm=True))
+    learner = Learner(stack, digits[0], FinetuneSettings(batch_norm=True))
     network = learner.network()
     torch.testing.assert_close(
-        network.codes_of(digits[0]), unroll(stack).codes_of(digits[0]), atol=1e-3, rtol=0
+        network.codes_of(digits[0]), stack.codes_of(digits[0]), atol=1e-3, rtol=0
     )
     codes = learner.encode(digits[0], run.randomness(1))
     torch.testing.assert_close(network.codes_of(digits[0]), codes, atol=1e-3, rtol=0)
-    torch.testing.assert_close(forward(network.decoder, codes), learner.decode(codes, run.randomness(1)))
+    torch.testing.assert_close(network.reconstruct(codes), learner.decode(codes, run.randomness(1))[0].sigmoid())
 
 
 def test_a_rows_code_ignores_the_other_rows_and_survives_storage(stack, digits, run):
     settings = FinetuneSettings(epochs=2, unit_length=True, **EVERYTHING)
-    network, _ = finetune(stack, digits[0], settings, run, labels=digits[1], image_shape=SHAPE)
+    network, _, _ = finetune(stack, digits[0], settings, run, labels=digits[1], image_shape=SHAPE)
     alone = Network.from_storage(*network.to_storage()).encode(digits[0][5:6].numpy(), UNSCALED)
     np.testing.assert_allclose(alone[0], network.encode(digits[0].numpy(), UNSCALED)[5], atol=1e-5)
     assert np.linalg.norm(alone) == pytest.approx(1)
 
 
-def test_collapsed_codes_are_an_error(run):
+def test_collapsed_codes_are_an_error(pretrain, run):
     rows = torch.full((50, 6), 0.5)
-    stack, _ = add_layer(Stack(), rows, None, RbmSettings(hidden=3, epochs=1), run)
+    stack, _ = pretrain(rows, {"hidden": 3, "epochs": 1})
     with pytest.raises(UserError, match="same code"):
         finetune(stack, rows, FinetuneSettings(epochs=1), run)
 
@@ -161,7 +160,7 @@ def train(request, stack, digits):
             else {}
         )
         settings = FinetuneSettings(epochs=4, batch_size=100, **EVERYTHING | changes)
-        network, log = finetune(stack, inputs, settings, run, labels=labels, image_shape=SHAPE)
+        network, log, _ = finetune(stack, inputs, settings, run, labels=labels, image_shape=SHAPE)
         return network.encoder[0].weight, log
 
     return train
@@ -210,3 +209,9 @@ def test_cuda_trains_as_the_processor_does(train, run):
     on_cuda, on_cpu = train(replace(run, compute=Compute.choose("auto", "cuda")))[1], train(run)[1]
     figure = list(on_cpu[-1])[1]
     assert on_cuda[-1][figure] == pytest.approx(on_cpu[-1][figure], rel=0.2)
+
+
+def test_equal_rows_get_equal_codes_wherever_they_stand(pretrain, digits):
+    network, _ = pretrain(digits[0], {"hidden": 300, "epochs": 0}, {"hidden": 30, "epochs": 0})
+    codes = network.encode(np.tile(digits[0][:1].numpy(), (1003, 1)), UNSCALED)
+    assert (codes == codes[0]).all()

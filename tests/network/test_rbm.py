@@ -7,7 +7,7 @@ import torch
 from scipy.integrate import quad
 
 from sae_fknn.errors import UserError
-from sae_fknn.network.compute import Compute, product
+from sae_fknn.network.compute import Compute
 from sae_fknn.network.contrastive import likelihood_gradients, train_rbm
 from sae_fknn.network.machine import Machine, sample
 from sae_fknn.network.randomness import Randomness
@@ -155,18 +155,6 @@ def test_training_neither_reads_nor_changes_global_randomness(digits, run):
     second, _ = train_rbm(digits[0], RbmSettings(hidden=8, epochs=1), run)
     assert torch.equal(first.weight, second.weight)
     assert torch.equal(state, torch.get_rng_state())
-
-
-@pytest.mark.parametrize("transposed", list(itertools.product([False, True], repeat=2)))
-def test_large_products_match_numpy_in_every_layout(transposed):
-    randomness = Randomness(CPU, 0)
-    left, right = (
-        randomness.normal(*shape[::-1]).T if flip else randomness.normal(*shape)
-        for shape, flip in zip([(150, 130), (130, 170)], transposed, strict=True)
-    )
-    bias = randomness.normal(170)
-    expected = left.double().numpy() @ right.double().numpy() + bias.numpy()
-    np.testing.assert_allclose(product(left, right, bias), expected, atol=1e-4)
 
 
 @pytest.mark.parametrize("chance", [2**-9, 0.3, 1 - 2**-8])

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from safetensors import SafetensorError
 
 from sae_fknn.errors import UserError
 from sae_fknn.storage import atomic_path, load_bundle, save_bundle
@@ -38,3 +39,23 @@ def test_a_bundle_is_as_readable_as_any_new_file(tmp_path):
     save_bundle(tmp_path / "bundle", {"values": np.ones(2)}, {})
     (tmp_path / "plain").touch()
     assert (tmp_path / "bundle").stat().st_mode == (tmp_path / "plain").stat().st_mode
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664, 0o444])
+def test_a_replaced_file_keeps_its_permissions_and_its_links(tmp_path, mode):
+    save_bundle(tmp_path / "file", ARRAYS, {})
+    (tmp_path / "file").chmod(mode)
+    (tmp_path / "link").symlink_to("file")
+    save_bundle(tmp_path / "link", ARRAYS, {"new": True})
+    assert (tmp_path / "file").stat().st_mode & 0o777 == mode
+    assert load_bundle(tmp_path / "file").meta == {"new": True} and (tmp_path / "link").is_symlink()
+
+
+def test_a_full_disk_is_named(tmp_path, monkeypatch):
+    def fail(*_):
+        raise SafetensorError("No space left on device")
+
+    monkeypatch.setattr("sae_fknn.storage.save_file", fail)
+    with pytest.raises(UserError, match=r"Cannot write .*No space left"):
+        save_bundle(tmp_path / "a", ARRAYS, {})
+    assert not list(tmp_path.iterdir())

@@ -7,14 +7,13 @@ from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
 from sae_fknn.network.augment import augment
 from sae_fknn.network.finetuning import finetune
-from sae_fknn.network.layers.patch import PatchLayer
-from sae_fknn.network.pretraining import Stack, add_layer
+from sae_fknn.network.layers.patch import Patch
+from sae_fknn.network.network import Network
 from sae_fknn.network.views import Views
 from sae_fknn.spec.finetune import AugmentSettings, FinetuneSettings
-from sae_fknn.spec.layers import RbmSettings
 
 SHAPE = (3, 20, 30)
-PATCHES = RbmSettings(hidden=16, epochs=5, patch={"size": 3, "pool": 2, "samples": 20_000})
+PATCHES = {"hidden": 16, "epochs": 5, "patch": {"size": 3, "pool": 2, "samples": 20_000}}
 
 
 def moved_dot(run, **changes):
@@ -45,7 +44,7 @@ def test_warps_have_their_stated_size_on_oblong_pictures(run):
 
 def test_two_views_of_a_row_are_different_copies_of_it(run):
     images = torch.arange(20.0)[:, None] + run.randomness(0).uniform(20, 1800) / 2
-    views = Views(images, SHAPE, None, AugmentSettings(shift=0.2, copies=2), run)
+    views = Views(images, SHAPE, Network(), AugmentSettings(shift=0.2, copies=2), run)
     rows = torch.tensor([7, 3, 19])
     first, second = views.changed(rows, 2, run.randomness(1)).chunk(2)
     assert (first != second).any(1).all()
@@ -56,8 +55,8 @@ def test_two_views_of_a_row_are_different_copies_of_it(run):
 def test_patch_features_match_a_loop_over_positions(stride, run):
     random = run.randomness(0)
     images, weight, bias = random.normal(2, *SHAPE), random.normal(48, 5), random.normal(5)
-    layer = PatchLayer(weight, bias, torch.zeros(5), torch.ones(5), SHAPE, 4, stride, 1, 0.1, "rectified")
-    for image, features in zip(images.numpy(), layer.features(images.flatten(1), torch.float32), strict=True):
+    layer = Patch("gaussian", weight, bias, torch.zeros(5), torch.ones(5), SHAPE, 4, stride, 1, 0.1, "rectified")
+    for image, features in zip(images.numpy(), layer(images.flatten(1)), strict=True):
         responses = np.zeros((len(range(0, 17, stride)), len(range(0, 27, stride)), 5))
         for y, x in np.ndindex(responses.shape[:2]):
             patch = image[:, y * stride : y * stride + 4, x * stride : x * stride + 4].ravel()
@@ -69,20 +68,20 @@ def test_patch_features_match_a_loop_over_positions(stride, run):
         np.testing.assert_allclose(features, np.sqrt(responses), rtol=1e-4)
 
 
-def test_a_patch_model_reconstructs_features_and_says_it_has_no_pictures(digits, run):
-    stack, log = add_layer(Stack(), digits[0], (1, 8, 8), PATCHES, run)
+def test_a_patch_model_reconstructs_features_and_says_it_has_no_pictures(pretrain, digits, run):
+    _, log = pretrain(digits[0], PATCHES, shape=(1, 8, 8))
     assert log[-1]["reconstruction_error"] < 0.8 * log[0]["reconstruction_error"]
-    stack, _ = add_layer(stack, digits[0], (1, 8, 8), RbmSettings(hidden=12, hidden_units="gaussian"), run)
-    network, _ = finetune(stack, digits[0], FinetuneSettings(epochs=5, batch_size=50), run)
-    assert torch.equal(network.patches.weight, stack.patches.weight)
+    stack, _ = pretrain(digits[0], PATCHES, {"hidden": 12, "hidden_units": "gaussian"}, shape=(1, 8, 8))
+    network, _, _ = finetune(stack, digits[0], FinetuneSettings(epochs=5, batch_size=50), run)
+    assert torch.equal(network.encoder[0].weight, stack.encoder[0].weight)
     scaling = Scaling(np.zeros(64), np.ones(64))
     codes, errors = network.encode_with_errors(digits[0].numpy(), scaling)
-    assert errors.mean() < 0.5 * stack.patches.features(digits[0], torch.float32).var(0).sum()
+    assert errors.mean() < 0.5 * stack.encoder[0](digits[0]).var(0).sum()
     with pytest.raises(UserError, match="cannot give pictures back"):
         network.decode(codes, scaling)
 
 
 @pytest.mark.parametrize(("shape", "message"), [(None, "needs pictures"), ((1, 2, 32), "too small")])
-def test_a_patch_layer_refuses_other_data(shape, message, digits, run):
+def test_a_patch_layer_refuses_other_data(shape, message, digits, pretrain):
     with pytest.raises(UserError, match=message):
-        add_layer(Stack(), digits[0], shape, PATCHES, run)
+        pretrain(digits[0], PATCHES, shape=shape)

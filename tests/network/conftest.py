@@ -1,0 +1,40 @@
+import pytest
+import torch
+from sklearn.datasets import load_digits
+
+from sae_fknn.network.compute import Compute
+from sae_fknn.network.epochs import Run
+from sae_fknn.network.network import Network
+from sae_fknn.network.pretraining import add_layer
+from sae_fknn.spec.layers import parse_layer
+
+
+@pytest.fixture(scope="session")
+def digits():
+    values, labels = load_digits(return_X_y=True)
+    return torch.tensor(values / 16, dtype=torch.float32), labels
+
+
+@pytest.fixture(scope="session")
+def run():
+    return Run("layer", 0, Compute.choose("float32", "cpu"))
+
+
+@pytest.fixture(scope="session")
+def pretrain(run):
+    """A stack of these layers, and the last one's log."""
+
+    def pretrain(inputs, *layers, shape=None):
+        stack = Network()
+        for layer in layers:
+            features = stack.propagate(inputs, run.compute)
+            stack, log = add_layer(stack, features, shape, parse_layer(layer, "layer"), run)
+        return stack, log
+
+    return pretrain
+
+
+@pytest.fixture(scope="session")
+def stack(digits, pretrain):
+    layers = ({"hidden": 64}, {"hidden": 32}, {"hidden": 8, "hidden_units": "gaussian"})
+    return pretrain(digits[0], *(layer | {"epochs": 8, "batch_size": 25} for layer in layers))[0]
