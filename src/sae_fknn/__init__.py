@@ -11,7 +11,14 @@ if TYPE_CHECKING:
     from sae_fknn.estimators.sae_fknn import SAEFKNNClassifier
     from sae_fknn.estimators.tangent_knn import TangentKNNClassifier
 
-__all__ = ["RBM", "FuzzyKNNClassifier", "Perceptron", "SAEFKNNClassifier", "StackedAutoencoder", "TangentKNNClassifier"]
+__all__ = [
+    "RBM",
+    "FuzzyKNNClassifier",
+    "Perceptron",
+    "SAEFKNNClassifier",
+    "StackedAutoencoder",
+    "TangentKNNClassifier",
+]
 
 # Imported on first use: torch and scikit-learn take seconds, and most stages need neither.
 _MODULES = {

@@ -36,7 +36,9 @@ def test_products_go_the_public_way_if_the_private_one_changes(monkeypatch):
 
 def test_only_one_place_names_something_private_in_torch():
     sources = [path.read_text(encoding="utf-8") for path in Path(sae_fknn.__file__).parent.rglob("*.py")]
-    private = [name for source in sources for name in re.findall(r"\btorch[\w.]*(?:\.| import )_[a-zA-Z]\w*", source)]
+    private = [
+        name for source in sources for name in re.findall(r"\btorch[\w.]*(?:\.| import )_[a-zA-Z]\w*", source)
+    ]
     assert private == ["torch.ops.mkldnn._linear_pointwise"]
 
 

@@ -111,12 +111,12 @@ def test_the_optimizer_matches_torchs_adamw():
 def test_folded_layers_compute_what_was_trained(stack, digits, run):
     learner = Learner(stack, digits[0], FinetuneSettings(batch_norm=True))
     network = learner.network()
-    torch.testing.assert_close(
-        network.codes_of(digits[0]), stack.codes_of(digits[0]), atol=1e-3, rtol=0
-    )
+    torch.testing.assert_close(network.codes_of(digits[0]), stack.codes_of(digits[0]), atol=1e-3, rtol=0)
     codes = learner.encode(digits[0], run.randomness(1))
     torch.testing.assert_close(network.codes_of(digits[0]), codes, atol=1e-3, rtol=0)
-    torch.testing.assert_close(network.reconstruct(codes), learner.decode(codes, run.randomness(1))[0].sigmoid())
+    torch.testing.assert_close(
+        network.reconstruct(codes), learner.decode(codes, run.randomness(1))[0].sigmoid()
+    )
 
 
 def test_a_rows_code_ignores_the_other_rows_and_survives_storage(stack, digits, run):

@@ -55,7 +55,9 @@ def test_two_views_of_a_row_are_different_copies_of_it(run):
 def test_patch_features_match_a_loop_over_positions(stride, run):
     random = run.randomness(0)
     images, weight, bias = random.normal(2, *SHAPE), random.normal(48, 5), random.normal(5)
-    layer = Patch("gaussian", weight, bias, torch.zeros(5), torch.ones(5), SHAPE, 4, stride, 1, 0.1, "rectified")
+    layer = Patch(
+        "gaussian", weight, bias, torch.zeros(5), torch.ones(5), SHAPE, 4, stride, 1, 0.1, "rectified"
+    )
     for image, features in zip(images.numpy(), layer(images.flatten(1)), strict=True):
         responses = np.zeros((len(range(0, 17, stride)), len(range(0, 27, stride)), 5))
         for y, x in np.ndindex(responses.shape[:2]):

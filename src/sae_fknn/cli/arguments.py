@@ -47,7 +47,10 @@ def build_parser() -> argparse.ArgumentParser:
     splitting = [name for name in DataSettings.model_fields if name not in ReadOptions.model_fields]
     _add_flags(fit.add_argument_group("splitting and scaling"), splitting)
     training = fit.add_argument_group("training (default: follows the data)")
-    _add_flags(training, [name for name in Options.model_fields if name not in {*SECTIONS, *VoteSettings.model_fields}])
+    _add_flags(
+        training,
+        [name for name in Options.model_fields if name not in {*SECTIONS, *VoteSettings.model_fields}],
+    )
     training.add_argument(
         "--set", action="append", default=[], metavar="SECTION.KEY=VALUE",
         help="any other setting of rbm, patch or finetune, such as finetune.dropout=0.1",
@@ -86,7 +89,11 @@ def flag(name: str) -> str:
 
 def with_flags(message: str) -> str:
     """Messages name an option as `label`. Here it is spelt --label."""
-    return re.sub(r"`(\w+)`", lambda match: flag(match[1]) if match[1].removeprefix("no_") in _FIELDS else match[0], message)
+    return re.sub(
+        r"`(\w+)`",
+        lambda match: flag(match[1]) if match[1].removeprefix("no_") in _FIELDS else match[0],
+        message,
+    )
 
 
 def given(kind: type[Settings], arguments: argparse.Namespace) -> dict[str, Any]:

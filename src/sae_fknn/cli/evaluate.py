@@ -39,12 +39,16 @@ def _rows_to_score(model: Model, values: np.ndarray, labels: np.ndarray) -> np.n
     if not labelled.any():
         raise UserError("No row has a label, so there is nothing to score. `predict` needs none.")
     if not labelled.all():
-        _log.warning(f"{np.count_nonzero(~labelled):,} of {len(labels):,} rows have no label, and are left out.")
+        _log.warning(
+            f"{np.count_nonzero(~labelled):,} of {len(labels):,} rows have no label, and are left out."
+        )
     seen = labelled & np.isin(row_keys(values), model.keys)
     # What little is left of the training file itself would be no fair sample of it.
     if not seen.any() or np.count_nonzero(labelled & ~seen) < 0.05 * np.count_nonzero(labelled):
         return labelled
-    _log.warning(f"{np.count_nonzero(seen):,} of {len(labels):,} rows are copies of training rows, and are left out.")
+    _log.warning(
+        f"{np.count_nonzero(seen):,} of {len(labels):,} rows are copies of training rows, and are left out."
+    )
     return labelled & ~seen
 
 

@@ -33,7 +33,11 @@ def run(arguments: Namespace) -> None:
     column = dataset.schema.label_column
     _log.info("Learning %d classes%s.", len(dataset.classes), f" of the column {column!r}" if column else "")
     model = fit_model(dataset, settings, options, verbose=not arguments.quiet)
-    scores = {"method": None, "error_pct": None} if settings.test == 0 else assess(model, dataset, settings, options)
+    scores = (
+        {"method": None, "error_pct": None}
+        if settings.test == 0
+        else assess(model, dataset, settings, options)
+    )
     save_model(arguments.out, model)
     _log.info("Wrote %s.", arguments.out)
     (print_json if arguments.json else print_fit)(_description(model, dataset) | scores)

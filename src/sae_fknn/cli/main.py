@@ -37,7 +37,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(with_flags(str(error)))
     except OSError as error:
         # Windows reports a closed pipe as an invalid argument.
-        if error.errno == errno.EPIPE or (os.name == "nt" and error.errno == errno.EINVAL and not error.filename):
+        if error.errno == errno.EPIPE or (
+            os.name == "nt" and error.errno == errno.EINVAL and not error.filename
+        ):
             # Python flushes once more at exit, and would complain again.
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
             return _PIPE_CLOSED

@@ -51,10 +51,15 @@ def _print_by_class(result: Mapping[str, Any]) -> None:
     width = max(len("Class"), *(len(_shown(line["class"])) for line in lines))
     print(f"{'Class':{width}}     Rows  Recall  Precision")
     for line in lines:
-        recall, precision = ("-" if line[key] is None else f"{line[key]:.1f}%" for key in ("recall_pct", "precision_pct"))
+        recall, precision = (
+            "-" if line[key] is None else f"{line[key]:.1f}%" for key in ("recall_pct", "precision_pct")
+        )
         print(f"{_shown(line['class']):{width}}  {line['n_test']:7,}  {recall:>6}  {precision:>9}")
     if pairs := result["confusions"]:
-        listed = (f"{_shown(pair['actual'])} taken for {_shown(pair['predicted'])} ({pair['count']:,})" for pair in pairs)
+        listed = (
+            f"{_shown(pair['actual'])} taken for {_shown(pair['predicted'])} ({pair['count']:,})"
+            for pair in pairs
+        )
         print("\nWorst confusions:", ", ".join(listed))
 
 

@@ -31,7 +31,9 @@ def options_from(arguments: Mapping[str, Any]) -> Options:
     try:
         return Options.parse({name: value for name, value in values.items() if value is not None}, "")
     except UserError as error:
-        renamed = re.sub(r"^\w+(?=:)|(?<=`)\w+(?=`)", lambda name: _ARGUMENTS.get(name[0], name[0]), str(error))
+        renamed = re.sub(
+            r"^\w+(?=:)|(?<=`)\w+(?=`)", lambda name: _ARGUMENTS.get(name[0], name[0]), str(error)
+        )
         raise UserError(renamed) from None
 
 

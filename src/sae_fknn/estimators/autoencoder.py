@@ -127,7 +127,14 @@ class StackedAutoencoder(NetworkTransformer):
         facts = DataFacts(len(rows), scaling.n_inputs, 0 if labels is None else int(labels.max()) + 1, shape)
         spec = spec_for(options, facts, data.scaling)
         self.network_, self.history_, _ = train_network(
-            spec, rows, scaling, shape, labels, copy_groups(rows, labels), device=self.device, verbose=bool(self.verbose)
+            spec,
+            rows,
+            scaling,
+            shape,
+            labels,
+            copy_groups(rows, labels),
+            device=self.device,
+            verbose=bool(self.verbose),
         )
         self.recipe_, self.scaling_, self.layers_ = spec, scaling, tuple(self.network_.widths[1:])
         self._n_features_out = self.layers_[-1]
@@ -155,7 +162,10 @@ class StackedAutoencoder(NetworkTransformer):
         return arguments
 
     def _needs_labels(self) -> bool:
-        return bool(self._arguments()["neighborhood"]) and (self.finetune_settings or {}).get("neighbors") != "views"
+        return (
+            bool(self._arguments()["neighborhood"])
+            and (self.finetune_settings or {}).get("neighbors") != "views"
+        )
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,19 +6,19 @@ from typing import Self
 
 import numpy as np
 import torch
-from torch import Tensor
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
+from torch import Tensor
 
 from sae_fknn.data.scaling import Scaling, fit_scaling
 from sae_fknn.errors import UserError
+from sae_fknn.estimators.arguments import seed_from
 from sae_fknn.estimators.network_transformer import ROW_TYPES, NetworkTransformer
+from sae_fknn.network.chunks import in_chunks
 from sae_fknn.network.compute import Compute
 from sae_fknn.network.contrastive import clip_outliers, train_rbm
 from sae_fknn.network.epochs import Run
-from sae_fknn.network.chunks import in_chunks
 from sae_fknn.network.guest import as_guest
-from sae_fknn.estimators.arguments import seed_from
 from sae_fknn.network.randomness import Randomness
 from sae_fknn.spec.layers import RbmSettings
 
@@ -106,7 +106,12 @@ class RBM(NetworkTransformer):
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Train from small random weights. `y` is not used."""
         settings = self._settings()
-        run = Run("RBM", seed_from(self.random_state), Compute.choose(self.precision, self.device), bool(self.verbose))
+        run = Run(
+            "RBM",
+            seed_from(self.random_state),
+            Compute.choose(self.precision, self.device),
+            bool(self.verbose),
+        )
         rows = validate_data(self, X, dtype=ROW_TYPES)
         if settings.visible_units == "auto" and (rows.min() < 0 or rows.max() > 1):
             settings = settings.model_copy(update={"visible_units": "gaussian"})

@@ -169,7 +169,9 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
             found = references.poll_others(np.argsort(numbers), k).neighbors
         else:
             found = references.poll(self._codes(X), k).neighbors
-        return Neighbors(found.distances, numbers[found.indices]) if return_distance else numbers[found.indices]
+        return (
+            Neighbors(found.distances, numbers[found.indices]) if return_distance else numbers[found.indices]
+        )
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the file that `sae-fknn fit` writes. It replaces no file but another model."""
@@ -205,11 +207,15 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
             self._classifier = Classifier(self.model_, self.device)
         if isinstance(X, str | PathLike):
             given = {name: value for name, value in (self.read_options or {}).items() if name != "label"}
-            return self._classifier.encode(read_like_training(Path(X), self.model_, given, labelled=False).values)
+            return self._classifier.encode(
+                read_like_training(Path(X), self.model_, given, labelled=False).values
+            )
         rows = checked_rows(X, self)
         if self._checks_columns and rows.ndim == 2:
             validate_data(self, rows, skip_check_array=True, reset=False)
-        values = samples_from(rows, self.model_.schema, ReadOptions.parse(meanings_of(self.model_), "")).values
+        values = samples_from(
+            rows, self.model_.schema, ReadOptions.parse(meanings_of(self.model_), "")
+        ).values
         if self.model_.schema.image_shape:
             self.model_.scaling.check_range(values)
         return self._classifier.encode(values)

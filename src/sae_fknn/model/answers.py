@@ -24,7 +24,9 @@ class Classifier:
     def encode(self, values: np.ndarray) -> np.ndarray:
         values, n_features = np.asarray(values), self.model.schema.n_features
         if values.ndim != 2 or values.shape[1] != n_features or values.dtype.kind not in "biuf":
-            raise UserError(f"Expected rows of {n_features:,} numbers, not {values.dtype} of shape {values.shape}.")
+            raise UserError(
+                f"Expected rows of {n_features:,} numbers, not {values.dtype} of shape {values.shape}."
+            )
         return self._network.encode(values, self.model.scaling, self.device)
 
     def classify(self, values: np.ndarray) -> Vote:
@@ -37,7 +39,9 @@ class Classifier:
 
     @cached_property
     def references(self) -> References:
-        return References(self.model.codes, self.model.labels, len(self.model.classes), self.model.soft_labels)
+        return References(
+            self.model.codes, self.model.labels, len(self.model.classes), self.model.soft_labels
+        )
 
     @cached_property
     def _network(self) -> Network:

@@ -27,7 +27,9 @@ _SMALL_ROWS, _SMALL_VALUES = 5000, 1 << 22
 _MOST_TEST_ROWS = 20_000
 
 
-def dataset_to_assess(train: Samples, test: Samples | None, settings: DataSettings, options: Options) -> Dataset:
+def dataset_to_assess(
+    train: Samples, test: Samples | None, settings: DataSettings, options: Options
+) -> Dataset:
     """Small data gets no test split unless one is asked for, since `assess` cross-validates it."""
     is_small = len(train.values) <= _SMALL_ROWS and train.values.size <= _SMALL_VALUES
     if is_small and test is None and settings.test is None:
@@ -49,8 +51,14 @@ def assess(model: Model, dataset: Dataset, settings: DataSettings, options: Opti
     for fitted, part in parts:
         rows = training_rows(part.split.n_test, _MOST_TEST_ROWS, options.seed)
         if part.split.n_test > _MOST_TEST_ROWS:
-            _log.info("Scoring a sample of %s of the %s test rows.", f"{_MOST_TEST_ROWS:,}", f"{part.split.n_test:,}")
-        values, truth, own_groups = (array[part.split.test][rows] for array in (part.values, part.labels, part.groups))
+            _log.info(
+                "Scoring a sample of %s of the %s test rows.",
+                f"{_MOST_TEST_ROWS:,}",
+                f"{part.split.n_test:,}",
+            )
+        values, truth, own_groups = (
+            array[part.split.test][rows] for array in (part.values, part.labels, part.groups)
+        )
         trials.append(Trial(Classifier(fitted, options.device), values, truth))
         raw_answers.append(_raw_knn(part, values))
         groups.append(own_groups)
@@ -65,7 +73,9 @@ def assess(model: Model, dataset: Dataset, settings: DataSettings, options: Opti
 
 
 def scores_of(model: Model, answers: np.ndarray, truth: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
-    return all_scores(answers, truth, model.classes, int(np.bincount(model.labels).argmax()), len(np.unique(groups)))
+    return all_scores(
+        answers, truth, model.classes, int(np.bincount(model.labels).argmax()), len(np.unique(groups))
+    )
 
 
 def _cross_validation(dataset: Dataset, settings: DataSettings, seed: int) -> list[Dataset]:
@@ -81,5 +91,7 @@ def _raw_knn(dataset: Dataset, queries: np.ndarray) -> np.ndarray:
     """Crisp kNN on the scaled input, with k chosen as the model's is."""
     split, n_classes = dataset.split, len(dataset.classes)
     points, labels = dataset.inputs(split.train), dataset.labels[split.train]
-    k, _ = vote_for(VoteSettings(), validation_folds(points, split.n_val), labels, n_classes, None, crisp=True)
+    k, _ = vote_for(
+        VoteSettings(), validation_folds(points, split.n_val), labels, n_classes, None, crisp=True
+    )
     return References(points, labels, n_classes).vote(dataset.scaling.apply(queries), k, None).labels

@@ -22,7 +22,11 @@ from sae_fknn.spec.vote import VoteSettings
 
 def dataset_for(train: Samples, test: Samples | None, settings: DataSettings, options: Options) -> Dataset:
     """With validation rows only if they were asked for, came with the data, or the vote needs them."""
-    if settings.validation is None and train.is_validation is None and holds_out_folds(options, train.schema.image_shape):
+    if (
+        settings.validation is None
+        and train.is_validation is None
+        and holds_out_folds(options, train.schema.image_shape)
+    ):
         settings = settings.model_copy(update={"validation": 0})
     return dataset_from_samples(train, test, settings, options.seed)
 
@@ -50,7 +54,9 @@ def fit_model(dataset: Dataset, settings: DataSettings, options: Options, *, ver
     k, p = vote_for(spec.vote, folds, labels, len(dataset.classes), weights)
     assert p is not None
 
-    read_options = settings.model_dump(mode="json", include=set(ReadOptions.model_fields), exclude_defaults=True)
+    read_options = settings.model_dump(
+        mode="json", include=set(ReadOptions.model_fields), exclude_defaults=True
+    )
     given = options.model_dump(mode="json", exclude={"device"}, exclude_defaults=True)
     given |= settings.model_dump(mode="json", include={"scaling", "validation"}, exclude_defaults=True)
     model = Model.of(network.to_storage(), dataset, codes, spec, k, p, read_options)
@@ -63,8 +69,15 @@ def validation_folds(points: np.ndarray, n_val: int) -> list[Fold]:
 
 
 def vote_for(
-    settings: VoteSettings, folds: list[Fold], labels: np.ndarray, n_classes: int, weights: np.ndarray | None, crisp: bool = False
+    settings: VoteSettings,
+    folds: list[Fold],
+    labels: np.ndarray,
+    n_classes: int,
+    weights: np.ndarray | None,
+    crisp: bool = False,
 ) -> tuple[int, float | None]:
-    references = [References(codes[~held], labels[~held], n_classes, settings.soft_labels) for codes, held in folds]
+    references = [
+        References(codes[~held], labels[~held], n_classes, settings.soft_labels) for codes, held in folds
+    ]
     queries, truths = [codes[held] for codes, held in folds], [labels[held] for _, held in folds]
     return choose_vote(settings, references, queries, truths, weights, crisp)

@@ -44,7 +44,9 @@ def weightiest_columns(trials: Sequence[Trial], seed: int) -> list[dict[str, Any
         columns = np.concatenate([groups[i] for i in order[: 2 * _SHOWN]])
     names = model.schema.columns or [f"feature {number + 1}" for number in range(n_columns)]
     return [
-        {"column": names[columns[i]], "brier_rise": rise} for i in order[:_SHOWN] if (rise := round(float(rises[i]), 3)) > 0
+        {"column": names[columns[i]], "brier_rise": rise}
+        for i in order[:_SHOWN]
+        if (rise := round(float(rises[i]), 3)) > 0
     ]
 
 

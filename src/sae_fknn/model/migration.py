@@ -13,7 +13,9 @@ Contents = tuple[dict[str, np.ndarray], dict[str, Any]]
 def from_format_1(arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Contents:
     """It kept the patch layer apart, and gave each dense layer the units of its input."""
     old, vote = meta["network"], meta["vote"]
-    encoder_inputs, decoder_inputs = ([layer["input_units"] for layer in old[part]] for part in ("encoder", "decoder"))
+    encoder_inputs, decoder_inputs = (
+        [layer["input_units"] for layer in old[part]] for part in ("encoder", "decoder")
+    )
     encoder_units = [*encoder_inputs[1:], (decoder_inputs or ["gaussian"])[0]]
     decoder_units = [*decoder_inputs, old["output_units"]][1:]
     network = {
@@ -22,7 +24,9 @@ def from_format_1(arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Conten
         "decoder": [{"kind": "dense", "units": units} for units in decoder_units],
         "unit_length": old["unit_length"],
     }
-    moved = {name: array for name, array in arrays.items() if not name.startswith(("network.pat", "network.enc"))}
+    moved = {
+        name: array for name, array in arrays.items() if not name.startswith(("network.pat", "network.enc"))
+    }
     names = [f"network.{part}.{i}" for part in ("patches", "encoder") for i in range(len(old[part]))]
     for i, name in enumerate(names):
         moved |= with_prefix(f"network.encoder.{i}", under_prefix(name, arrays))

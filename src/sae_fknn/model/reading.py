@@ -24,9 +24,15 @@ def meanings_of(model: Model) -> dict[str, Any]:
     return {name: value for name, value in model.read_options.items() if name in carried}
 
 
-def read_like_training(path: Path | str, model: Model, given: Mapping[str, Any], *, labelled: bool) -> Samples:
+def read_like_training(
+    path: Path | str, model: Model, given: Mapping[str, Any], *, labelled: bool
+) -> Samples:
     inherited = {name: value for name, value in meanings_of(model).items() if name not in given}
-    stored = {name: value for name, value in model.read_options.items() if name not in {*given, *inherited, *_IN_SCHEMA}}
+    stored = {
+        name: value
+        for name, value in model.read_options.items()
+        if name not in {*given, *inherited, *_IN_SCHEMA}
+    }
     options = ReadOptions.parse({**inherited, **given}, "")
     try:
         samples = read_for_model(path, model.schema, options, labelled=labelled, inherited=set(inherited))

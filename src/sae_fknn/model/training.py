@@ -39,7 +39,9 @@ def train_network(
     rows = training_rows(len(values), spec.finetuning_rows, spec.seed)
     inputs = torch.from_numpy(scaling.apply(values[rows]))
     if spec.needs_pictures and not scaling.is_uniform:
-        raise UserError("`patches` and `augment` need all pixels scaled alike. Set `scaling` to unit or centered.")
+        raise UserError(
+            "`patches` and `augment` need all pixels scaled alike. Set `scaling` to unit or centered."
+        )
     sample = training_rows(len(inputs), spec.pretraining_rows, spec.seed)
     network, features = Network(), torch.from_numpy(inputs.numpy()[sample])
     for number, layer in enumerate(spec.layers, 1):
@@ -47,4 +49,6 @@ def train_network(
         network, _ = add_layer(network, features, image_shape, layer, replace(run, name=f"layer {number}"))
     del features
     labels, groups = (None if array is None else array[rows] for array in (labels, groups))
-    return finetune(network, inputs, spec.finetune, run, labels=labels, groups=groups, image_shape=image_shape)
+    return finetune(
+        network, inputs, spec.finetune, run, labels=labels, groups=groups, image_shape=image_shape
+    )

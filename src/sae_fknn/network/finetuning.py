@@ -69,12 +69,19 @@ def finetune(
             watched = front.propagate(validation.to(exact.device), exact)
         steps = count_batches(len(inputs), batch_size)
         optimizer = ScheduledAdamW(
-            learner.weights, learner.offsets, settings.learning_rate, settings.weight_decay, steps * settings.epochs
+            learner.weights,
+            learner.offsets,
+            settings.learning_rate,
+            settings.weight_decay,
+            steps * settings.epochs,
         )
         # Reconstruction sums over a row's values. Scaling the others to match suits the weights to any width.
         scale = sample.shape[1] if settings.reconstruction else 1
         objectives = [
-            (weight * (1 if name == "reconstruction" else scale), import_module(f"sae_fknn.network.objectives.{name}"))
+            (
+                weight * (1 if name == "reconstruction" else scale),
+                import_module(f"sae_fknn.network.objectives.{name}"),
+            )
             for name, weight in settings.objectives.items()
         ]
         n_views = 2 if settings.uses_views else 1

@@ -21,7 +21,11 @@ class Learner:
         self._start = replace(network, unit_length=settings.unit_length)
         top = len(network.encoder) - 1
         roles = [
-            Role(units, settings.dropout if depth else settings.input_dropout, settings.batch_norm and depth < top)
+            Role(
+                units,
+                settings.dropout if depth else settings.input_dropout,
+                settings.batch_norm and depth < top,
+            )
             for depth, units in enumerate(input_units(network.encoder))
         ]
         self._encoder, codes = _chain(network.encoder, roles, sample)

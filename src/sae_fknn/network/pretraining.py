@@ -15,7 +15,9 @@ def add_layer(
 ) -> tuple[Network, Log]:
     """`features` is what `network.propagate` makes of the scaled rows, whose shape is `image_shape`."""
     trained = network.back.encoder
-    below = Below(trained[-1].units if trained else None, None if network.encoder else image_shape, len(trained))
+    below = Below(
+        trained[-1].units if trained else None, None if network.encoder else image_shape, len(trained)
+    )
     with as_guest():
         layer, mirror, log = layer_kind(settings.kind).pretrain(features, below, settings, run)
     # One layer that cannot be undone ends the decoder.

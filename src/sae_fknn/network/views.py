@@ -8,8 +8,8 @@ from torch import Tensor
 from sae_fknn.data.dataset import ImageShape
 from sae_fknn.errors import UserError
 from sae_fknn.network.augment import augment
-from sae_fknn.network.epochs import Run
 from sae_fknn.network.chunks import chunks_of
+from sae_fknn.network.epochs import Run
 from sae_fknn.network.network import Network
 from sae_fknn.network.randomness import Randomness
 from sae_fknn.spec.finetune import AugmentSettings

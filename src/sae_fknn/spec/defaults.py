@@ -37,7 +37,9 @@ def holds_out_folds(options: Options, image_shape: tuple[int, int, int] | None) 
 
 def spec_for(options: Options, facts: DataFacts, scaling: str = "auto") -> Spec:
     if facts.image_shape is None and (options.patches or options.patch or options.augment):
-        raise UserError("`patches` and `augment` need pictures. If the rows are pictures, give `image_shape`.")
+        raise UserError(
+            "`patches` and `augment` need pictures. If the rows are pictures, give `image_shape`."
+        )
     shared = options.model_dump(include={"seed", "precision"}) | {"scaling": scaling}
     vote = options.model_dump(include=set(VoteSettings.model_fields))
     spec = Spec.parse(shared | {"vote": vote} | _rbm_stack(options, facts), "")
@@ -62,7 +64,9 @@ def _rbm_stack(options: Options, facts: DataFacts) -> dict[str, Any]:
     dense = _dense_layers(options, widths, pretraining_rows, epochs, rectified)
     return {
         "layers": (patch, *dense) if patch else dense,
-        "finetune": _finetuning(options, n_rows, facts.n_classes, epochs, len(dense), has_patches=bool(patch)),
+        "finetune": _finetuning(
+            options, n_rows, facts.n_classes, epochs, len(dense), has_patches=bool(patch)
+        ),
         "pretraining_rows": pretraining_rows if pretraining_rows < facts.n_rows else None,
         "finetuning_rows": n_rows if n_rows < facts.n_rows else None,
     }

@@ -79,7 +79,9 @@ class Options(VoteSettings):
                 values[section] = dict(values[section])
                 value = values[section].pop(key)
                 if values.get(name) not in (None, value):
-                    raise ValueError(f"`{name}` is {values[name]}, but {section}.{key} is {value}. Give just one")
+                    raise ValueError(
+                        f"`{name}` is {values[name]}, but {section}.{key} is {value}. Give just one"
+                    )
                 values[name] = value
         return values
 
@@ -88,7 +90,11 @@ class Options(VoteSettings):
         if self.patch and self.patches is False:
             raise ValueError("the patch layer's settings have no effect unless `patches` is on")
         if "hidden_units" in self.rbm and self.layers and len(self.layers) == 1:
-            raise ValueError("rbm.hidden_units has no effect without a hidden layer, since the code is linear")
-        if self.pretrain_epochs == 0 and (idle := set(self.rbm) - {"hidden_units", "visible_units", "initial_scale"}):
+            raise ValueError(
+                "rbm.hidden_units has no effect without a hidden layer, since the code is linear"
+            )
+        if self.pretrain_epochs == 0 and (
+            idle := set(self.rbm) - {"hidden_units", "visible_units", "initial_scale"}
+        ):
             raise ValueError(f"rbm.{min(idle)} has no effect while `pretrain_epochs` is 0")
         return self

@@ -28,7 +28,9 @@ class Dense(Layer):
     @classmethod
     def pretrain(cls, inputs: Tensor, below: Below, settings: DenseSettings, run: Run) -> Pretrained:
         if below.units is None:
-            inputs = in_chunks(lambda rows: clip_outliers(rows.to(run.compute.device, run.compute.dtype)), inputs)
+            inputs = in_chunks(
+                lambda rows: clip_outliers(rows.to(run.compute.device, run.compute.dtype)), inputs
+            )
         elif settings.visible_units == "auto":
             settings = settings.model_copy(update={"visible_units": below.units})
         # Each depth draws its own random numbers.

@@ -93,7 +93,9 @@ class Patch(Layer):
 
 def _checked_shape(shape: ImageShape | None, patch: PatchGeometry, name: str) -> ImageShape:
     if shape is None:
-        raise UserError(f"{name}: a patch layer needs pictures. If the rows are pictures, give `image_shape`.")
+        raise UserError(
+            f"{name}: a patch layer needs pictures. If the rows are pictures, give `image_shape`."
+        )
     if (min(shape[1:]) - patch.size) // patch.stride + 1 < patch.pool:
         raise UserError(
             f"{name}: pictures of {shape[1]}×{shape[2]} are too small for {patch.pool} regions of patches of "
