@@ -1,12 +1,16 @@
 import numpy as np
 import pytest
 
-from sae_fknn.data.copies import copy_groups, is_distinctive, row_keys
+from sae_fknn.data.copies import copy_groups, find_copies, row_keys
 
 
 @pytest.fixture
 def rng():
     return np.random.default_rng(0)
+
+
+def is_distinctive(values):
+    return find_copies(values).keys == row_keys(values)
 
 
 def grouped_share(groups):

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sae_fknn.data.copies import row_keys
 from sae_fknn.data.dataset import Schema, Split, load_dataset, save_dataset
 from sae_fknn.data.labels import label_positions
 from sae_fknn.data.prepare import dataset_from_samples, prepare_dataset
@@ -140,11 +141,12 @@ def test_the_parts_that_the_data_brings_are_used():
 
 
 def test_a_new_split_learns_its_scaling_anew():
-    dataset = prepare([0, 1] * 50)
+    dataset = dataset_from_samples(measured(np.arange(100), [0, 1] * 50), None, DataSettings(), 0)
     other = dataset.resplit(np.array([5, 90, 7]), np.array([]), np.array([1]), "standard")
     assert (other.split, other.origins.texts()) == (Split(3, 0, 1), dataset.origins[[5, 90, 7, 1]].texts())
-    assert np.array_equal(other.labels, other.values[:, 0] % 2)
-    assert other.scaling.offset == pytest.approx(dataset.values[[5, 90, 7]].mean())
+    assert np.array_equal(other.labels, other.origins.places % 2)
+    assert np.array_equal(other.keys, np.sort(row_keys(other.values[:3])))
+    assert other.scaling.offset == pytest.approx(dataset.values[[5, 90, 7]].mean(axis=0))
 
 
 @pytest.mark.parametrize(

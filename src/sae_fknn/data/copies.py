@@ -1,9 +1,12 @@
 """Which equal rows are copies, and which are equal by nature, as in a table of a few categories."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 import numpy as np
 
 _CHUNK_VALUES = 1 << 16
-_SURVEYED_VALUES = 2_000_000
+_SURVEYED_VALUES = 1_000_000
 # A row has 1, 2, 3, or more repeats by chance less than once in 20 if it expects fewer than these (Poisson).
 _TOO_FEW_EXPECTED = np.array([0.05, 0.32, 0.67, 1.0])
 # A row that recurs this often, in both senses, is a category of its own: a floor, a default, a blank.
@@ -14,8 +17,13 @@ _FEWEST_ROWS_TO_SHOW_REPETITION = 20
 _MOST_REPETITIONS = 10  # of a table of categories; more is a design with replicates
 
 
+class Copies(NamedTuple):
+    groups: np.ndarray  # (rows,) a number that only a row's copies share, from 0 in order of appearance
+    keys: np.ndarray  # (rows,) `row_keys`, but 0 where an equal row could be chance, and so need be no copy
+
+
 def row_keys(values: np.ndarray) -> np.ndarray:
-    """A uint64 hash of each row's numbers, whatever type holds them."""
+    """A nonzero uint64 hash of each row's numbers, whatever type holds them."""
     weights = _mixed(np.arange(1, values.shape[1] + 1, dtype=np.uint64)) | np.uint64(1)
     of_bytes = _cell_keys(np.arange(256)) if values.dtype == np.uint8 else None
     keys = np.empty(len(values), np.uint64)
@@ -25,32 +33,24 @@ def row_keys(values: np.ndarray) -> np.ndarray:
         keys[start : start + step] = (
             _cell_keys(chunk) if of_bytes is None else of_bytes.take(chunk)
         ) @ weights
-    return keys
+    return keys | np.uint64(1)
 
 
-def is_distinctive(values: np.ndarray) -> np.ndarray:
-    """For each row, whether another row equal to it must be a copy, since chance would not give one."""
-    first, kinds, counts = _distinct(row_keys(values))
-    return _beyond_chance(values, first, counts, np.arange(len(first)))[kinds]
+def find_copies(values: np.ndarray, labels: np.ndarray | None = None) -> Copies:
+    """`labels`, as positions, tell the copies apart where a whole table of categories was repeated."""
+    keys, rows = row_keys(values), np.arange(len(values))
+    _, first, kinds, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
+    distinctive = _beyond_chance(values, first, counts)[kinds]
+    leaders = np.where(distinctive, first[kinds], rows)
+    natural = rows[~distinctive]
+    if len(natural) and _repetitions(counts) > 1:
+        labelled_kinds = kinds if labels is None else kinds + len(first) * labels.astype(np.int64)
+        leaders[natural] = natural[_leaders_of_repeated(labelled_kinds[natural])]
+    return Copies((np.cumsum(leaders == rows, dtype=np.int32) - 1)[leaders], keys * distinctive)
 
 
 def copy_groups(values: np.ndarray, labels: np.ndarray | None = None) -> np.ndarray:
-    """A number for each row that only its copies share, counted from 0 in order of appearance.
-
-    `labels`, as positions, tell the copies apart where a whole table of categories was repeated.
-    """
-    first, kinds, counts = _distinct(row_keys(values))
-    rows = np.arange(len(values))
-    if len(first) == len(values):
-        return rows
-    copied = counts > 1
-    copied[copied] = _beyond_chance(values, first, counts, np.flatnonzero(copied))
-    leaders = np.where(copied[kinds], first[kinds], rows)
-    natural = np.flatnonzero(~copied[kinds])
-    if _repetitions(counts) > 1 and len(natural):
-        labelled_kinds = kinds if labels is None else kinds + len(first) * labels.astype(np.int64)
-        leaders[natural] = natural[_leaders_of_repeated(labelled_kinds[natural])]
-    return np.unique(leaders, return_inverse=True)[1]
+    return find_copies(values, labels).groups
 
 
 def _cell_keys(cells: np.ndarray) -> np.ndarray:
@@ -64,11 +64,6 @@ def _mixed(bits: np.ndarray) -> np.ndarray:
         bits ^= bits >> np.uint64(32)
         bits *= np.uint64(0x9E3779B97F4A7C15)
     return bits ^ (bits >> np.uint64(29))
-
-
-def _distinct(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each distinct key's first row, each row's distinct key, and each distinct key's count."""
-    return np.unique(keys, return_index=True, return_inverse=True, return_counts=True)[1:]
 
 
 def _repetitions(counts: np.ndarray) -> int:
@@ -91,41 +86,39 @@ def _leaders_of_repeated(kinds: np.ndarray) -> np.ndarray:
     return leaders
 
 
-def _beyond_chance(
-    values: np.ndarray, first: np.ndarray, counts: np.ndarray, asked: np.ndarray
-) -> np.ndarray:
-    """Whether the `asked` distinct rows recur more than if each cell were drawn from its column."""
+def _beyond_chance(values: np.ndarray, first: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Whether each distinct row would seldom recur as it does, or at all, if cells were drawn from columns."""
     shares, originals = counts / len(values), np.maximum(counts // _repetitions(counts), 1)
     common = (originals >= _COMMON_COUNT) & (shares >= _COMMON_SHARE)
-    too_few = _TOO_FEW_EXPECTED[np.clip(originals[asked] - 2, 0, 3)]
-    expected = np.full(len(asked), float(originals.sum()))
-    undecided = np.flatnonzero(~common[asked])
+    too_few = _TOO_FEW_EXPECTED[np.clip(originals - 2, 0, 3)]
+    expected = np.full(len(first), float(originals.sum()))
+    undecided = np.flatnonzero(~common)
     for column, levels, level_shares in _independent_columns(values, first, counts):
-        if len(undecided) == 0:
-            break
-        cells = _cell_keys(values[first[asked[undecided]], column])
+        cells = _cell_keys(values[first[undecided], column])
         places = np.searchsorted(levels, cells).clip(max=len(levels) - 1)
-        share = np.maximum(level_shares[places] * (levels[places] == cells), shares[asked[undecided]])
+        share = np.maximum(level_shares[places] * (levels[places] == cells), shares[undecided])
         expected[undecided] *= np.where(share > _USUAL_SHARE, 1.0, share)
         undecided = undecided[expected[undecided] >= too_few[undecided]]
-    return (expected < too_few) & ~common[asked]
+        if len(undecided) == 0:
+            break
+    return (expected < too_few) & ~common
 
 
 def _independent_columns(
     values: np.ndarray, first: np.ndarray, counts: np.ndarray
-) -> list[tuple[int, np.ndarray, np.ndarray]]:
-    """Each column with its sorted cell keys and their shares, but for those that other columns imply."""
-    surveyed = slice(max(500, _SURVEYED_VALUES // values.shape[1]))  # in order of their hash, so at random
+) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
+    """Columns, most varied first, with their sorted cell keys and shares, but for those that others imply."""
+    surveyed = slice(max(200, _SURVEYED_VALUES // values.shape[1]))  # in order of their hash, so at random
     weights = counts[surveyed] / counts[surveyed].sum()
-    codings = [np.unique(cells, return_inverse=True) for cells in _cell_keys(values[first[surveyed]]).T]
-    columns, n_cells, cells = [], 1, np.zeros(len(weights), np.int64)
-    for column in sorted(range(len(codings)), key=lambda column: -len(codings[column][0])):
-        levels, codes = codings[column]
+    sample = _cell_keys(np.ascontiguousarray(values[first[surveyed]].T))  # (columns, rows)
+    variety = np.count_nonzero(np.diff(np.sort(sample)), axis=1)
+    n_cells, cells = 1, np.zeros(len(weights), np.int64)
+    for column in np.argsort(-variety, kind="stable").tolist():
+        levels, codes = np.unique(sample[column], return_inverse=True)
         # While the columns so far leave many rows alike, one that parts none of them says nothing new.
         if 2 * n_cells <= len(weights):
             finer, cells = np.unique(cells * len(levels) + codes, return_inverse=True)
             if len(finer) == n_cells:
                 continue
             n_cells = len(finer)
-        columns.append((column, levels, np.bincount(codes, weights)))
-    return columns
+        yield column, levels, np.bincount(codes, weights)

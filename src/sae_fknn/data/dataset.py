@@ -1,6 +1,6 @@
 """A prepared data set: every row in one array, ordered as fit, validation, test."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +14,7 @@ ImageShape = tuple[int, int, int]  # channels, height, width: the order of a fla
 # Every cell is one number, and NaN is a gap. A word is a stable hash of its spelling, and a date counts days
 # from 1970, so rows mean the same whichever file they came from.
 ColumnKind = Literal["number", "word", "date"]
+Levels = dict[str, list[float]]  # the values of black and white, for "integer" pixels and for "float" ones
 
 
 @dataclass(frozen=True)
@@ -27,11 +28,14 @@ class Schema:
     kinds: list[ColumnKind] | None = None  # of each feature; None if all are numbers
     notations: list[str] | None = None  # how each feature was written: a unit, a date order, yes and no
     skipped: list[int] | None = None  # where ids and free text lay among a table's features, from 0
+    levels: Levels | None = None  # of picture files with more than 8 bits
 
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Schema":
         shape = values["image_shape"]
-        return cls(**{**values, "image_shape": tuple(shape) if shape else None})
+        # Models of format 1 store no levels, and took the whole range of each type.
+        levels = {"integer": [0.0, 65535.0], "float": [0.0, 1.0]} if shape else None
+        return cls(**{"levels": levels, **values, "image_shape": tuple(shape) if shape else None})
 
 
 @dataclass(frozen=True)
@@ -69,6 +73,13 @@ class Dataset:
     scaling: Scaling  # from the fit rows
     origins: Origins  # of every row
     groups: np.ndarray  # (rows,) equal for rows that are copies
+    copy_keys: np.ndarray  # (rows,) `Copies.keys` of the values as they were read
+
+    @property
+    def keys(self) -> np.ndarray:
+        """The sorted `row_keys` by which a copy of a training row is known."""
+        keys = np.sort(self.copy_keys[self.split.train])
+        return keys[np.diff(keys, prepend=np.uint64(0)) > 0]
 
     def inputs(self, rows: slice = slice(None)) -> np.ndarray:
         return self.scaling.apply(self.values[rows])
@@ -80,11 +91,11 @@ class Dataset:
         order = np.concatenate([fit_rows, val_rows, test_rows]).astype(np.intp)
         values, split = self.values[order], Split(len(fit_rows), len(val_rows), len(test_rows))
         scaling = fit_scaling(values[split.fit], scaling_kind, self.schema)
-        labels, origins, groups = self.labels[order], self.origins[order], self.groups[order]
-        return Dataset(values, labels, self.classes, split, self.schema, scaling, origins, groups)
+        of_rows = {name: getattr(self, name)[order] for name in ("labels", "origins", "groups", "copy_keys")}
+        return replace(self, values=values, split=split, scaling=scaling, **of_rows)
 
     def to_storage(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        arrays = {"values": self.values, "labels": self.labels, "groups": self.groups}
+        arrays = {name: getattr(self, name) for name in ("values", "labels", "groups", "copy_keys")}
         arrays |= {"origins": self.origins.to_array()} | with_prefix("scaling", self.scaling.to_arrays())
         return arrays, {"classes": self.classes, "split": asdict(self.split), "schema": asdict(self.schema)}
 
@@ -99,6 +110,7 @@ class Dataset:
             Scaling.from_arrays(under_prefix("scaling", arrays)),
             Origins.from_array(arrays["origins"]),
             arrays["groups"],
+            arrays["copy_keys"],
         )
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sae_fknn.data.copies import copy_groups, is_distinctive, row_keys
+from sae_fknn.data.copies import find_copies, row_keys
 from sae_fknn.data.dataset import Dataset, Split
 from sae_fknn.data.labels import classes_of, label_positions
 from sae_fknn.data.origins import Origins
@@ -37,7 +37,7 @@ def dataset_from_samples(train: Samples, test: Samples | None, settings: DataSet
     test_rows, test_names = _labelled(test, "test") if test else (rows[:0], names[:0])
     values = train.values if len(rows) == len(train.values) else train.values[rows]
     labels = label_positions(names, classes)
-    groups = copy_groups(values, labels)
+    groups, keys = find_copies(values, labels)
 
     given = None if train.is_validation is None else train.is_validation[rows]
     parts = _parts(labels, groups, given, len(test_rows) > 0, settings, np.random.default_rng(seed))
@@ -47,21 +47,22 @@ def dataset_from_samples(train: Samples, test: Samples | None, settings: DataSet
     trained = np.unique(labels[parts != _TEST])
     classes = [classes[label] for label in trained]
     labels = np.where(np.isin(labels, trained), np.searchsorted(trained, labels), -1).astype(np.int32)
-    values, labels, groups = values[order], labels[order], groups[order]
+    values, labels, groups, keys = values[order], labels[order], groups[order], keys[order]
     origins = Origins.of(len(train.values), train.names)[rows[order]]
 
     if test and len(test_rows):
         test_labels = _test_labels(test_names, classes)
-        fresh = ~_copied_from(values, test.values[test_rows])
+        fresh = ~_copied(row_keys(test.values)[test_rows], keys)
         test_values = test.values[test_rows[fresh]]
         values, labels = np.concatenate([values, test_values]), np.concatenate([labels, test_labels[fresh]])
-        groups = np.concatenate([groups, len(groups) + copy_groups(test_values)])
+        own = find_copies(test_values)
+        groups, keys = np.concatenate([groups, len(groups) + own.groups]), np.concatenate([keys, own.keys])
         origins += Origins.of(len(test.values), test.names)[test_rows[fresh]]
     split = Split(n_fit, n_val, len(values) - n_fit - n_val)
     scaling = fit_scaling(values[split.fit], settings.scaling, train.schema)
     if train.schema.image_shape:
         scaling.check_range(values[split.test])
-    return Dataset(values, labels, classes, split, train.schema, scaling, origins, groups.astype(np.int32))
+    return Dataset(values, labels, classes, split, train.schema, scaling, origins, groups, keys)
 
 
 def _labelled(samples: Samples, part: str) -> tuple[np.ndarray, np.ndarray]:
@@ -150,11 +151,8 @@ def _test_labels(names: np.ndarray, classes: list[Any]) -> np.ndarray:
     return labels
 
 
-def _copied_from(train: np.ndarray, test: np.ndarray) -> np.ndarray:
-    train_keys, test_keys = row_keys(train), row_keys(test)
+def _copied(test_keys: np.ndarray, train_keys: np.ndarray) -> np.ndarray:
     copied = np.isin(test_keys, train_keys)
-    if copied.any():
-        copied = np.isin(test_keys, train_keys[is_distinctive(train)])
     if copied.all():
         raise UserError("Every test row is a copy of a training row. Give other test rows, or none.")
     if copied.any():

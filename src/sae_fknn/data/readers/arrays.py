@@ -21,20 +21,27 @@ def samples_from_arrays(
     if values.ndim == 4:
         values = _resized(source, values, request)
     flat = values.reshape(len(values), -1)
-    if flat.dtype.kind == "f" and not (finite := np.isfinite(flat)).all():
-        row, column = np.unravel_index(finite.argmin(), flat.shape)
-        if request.options.fill_empty is None or np.isinf(flat).any():
-            raise UserError(
-                f"{source}, row {row + 1}, column {column + 1}: {flat[row, column]} is not a finite number. "
-                "Correct it, or set the `fill_empty` option to replace NaN."
-            )
-        flat = np.where(finite, flat, request.options.fill_empty)
     own_shape = values.shape[1:] if values.ndim == 4 else request.options.image_shape
     schema = request.schema or Schema(flat.shape[1], image_shape=row_shape(source, own_shape, flat.shape[1]))
     if flat.shape[1] != schema.n_features:
         raise UserError(
             f"{source} has {flat.shape[1]:,} values a row; the training data has {schema.n_features:,}."
         )
+    if set(schema.kinds or ()) - {"number"}:
+        raise UserError(
+            f"{source} holds only numbers, but the training data has words or dates. Give a table."
+        )
+    if flat.dtype.kind == "f" and not np.isfinite(flat).all():
+        if request.options.fill_empty is not None:
+            flat = np.where(np.isnan(flat), request.options.fill_empty, flat)
+        # NaN is a gap in a table, and has no meaning in a picture.
+        if (wrong := ~np.isfinite(flat) if schema.image_shape else np.isinf(flat)).any():
+            row, column = np.unravel_index(wrong.argmax(), flat.shape)
+            advice = ", or set the `fill_empty` option" if np.isnan(flat[row, column]) else ""
+            raise UserError(
+                f"{source}, row {row + 1}, column {column + 1}: {flat[row, column]} is not a finite number. "
+                f"Correct it{advice}."
+            )
     return Samples(compact(flat, schema), labels, None, schema)
 
 
@@ -56,7 +63,7 @@ def compact(values: np.ndarray, schema: Schema) -> np.ndarray:
     for dtype in (np.uint8, np.float32) if schema.image_shape else (np.float32,):
         with np.errstate(over="ignore", invalid="ignore"):
             narrow = values.astype(dtype, order="C", copy=False)
-        if narrow is values or np.array_equal(narrow, values):
+        if narrow is values or np.array_equal(narrow, values, equal_nan=values.dtype.kind == "f"):
             return narrow
     return values.astype(np.float64, order="C", copy=False)
 

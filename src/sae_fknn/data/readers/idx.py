@@ -37,17 +37,16 @@ def idx_splits(paths: list[Path], beside: Path) -> Splits | None:
             for other in sorted(beside.iterdir())
             if other.name.lower().startswith(f"{prefix}labels") and other.is_file()
         ]
-        readers[is_test] = partial(_read, path, labels[0] if labels else None)
+        readers[is_test] = partial(_read, path, labels[0] if labels else None, is_test)
     return Splits(readers.get(False), readers.get(True))
 
 
-def _read(images_path: Path, labels_path: Path | None, request: Request) -> Samples:
-    labels = None
+def _read(images_path: Path, labels_path: Path | None, is_test: bool, request: Request) -> Samples:
+    if request.labelled and labels_path is None and not is_test:
+        raise UserError(f"{images_path} has no labels file beside it, such as train-labels-idx1-ubyte.")
+    values, labels = _load(images_path, (2, 3)), None
     if request.labelled:
-        if labels_path is None:
-            raise UserError(f"{images_path} has no labels file beside it, such as train-labels-idx1-ubyte.")
-        labels = _load(labels_path, (1,))
-    values = _load(images_path, (2, 3))
+        labels = _load(labels_path, (1,)) if labels_path else np.full(len(values), None)
     return samples_from_arrays(images_path, values[:, None] if values.ndim == 3 else values, labels, request)
 
 

@@ -1,11 +1,15 @@
 """Folders of pictures: class/picture.png, with or without train/ and test/ above, or a flat folder."""
 
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+
+import numpy as np
 
 from sae_fknn.data.dataset import Schema
 from sae_fknn.data.labels import labels_from_text
 from sae_fknn.data.readers.folders import TABLE_SUFFIXES, entries
+from sae_fknn.data.readers.picture_layout import Parts, Placed, placed_pictures
 from sae_fknn.data.readers.samples import Request, Samples, Splits
 from sae_fknn.errors import UserError
 
@@ -15,60 +19,56 @@ PICTURE_SUFFIXES = {
 }
 # Any other file is taken for a picture, so that none is left out in silence.
 _SIDECAR_SUFFIXES = {*TABLE_SUFFIXES, ".json", ".xml", ".xmp", ".yaml", ".yml", ".html", ".log", ".aae"}
-_TRAIN, _TEST, _VALIDATION = {"train", "training"}, {"test", "testing"}, {"val", "valid", "validation"}
 
 
 def image_splits(path: Path) -> Splits:
     if path.is_file():
-        return Splits(partial(_read, path.parent, [path]))
-    folders = [entry for entry in entries(path) if entry.is_dir()]
-    train, test, validation = (
-        [folder for folder in folders if folder.name.lower() in names]
-        for names in (_TRAIN, _TEST, _VALIDATION)
+        return Splits(partial(_read, path.parent, [Placed((path.name,))]))
+    placed = placed_pictures(path, list(_pictures(path)))
+    if not placed:
+        raise UserError(f"{path} holds no pictures.")
+    # With no test split, the validation split serves as one.
+    held = "test" if any(picture.split == "test" for picture in placed) else "validation"
+    train, test = (
+        [picture for picture in placed if (picture.split == held) == side] for side in (False, True)
     )
-    others = [folder for folder in folders if folder not in train + test + validation]
-    # A class may be called "train" too, but then it holds pictures and no folders.
-    if not any(entry.is_dir() for folder in train + test for entry in entries(folder)):
-        return Splits(partial(_read, path, [path]))
-    if others:
-        raise UserError(f"{others[0]} lies beside the train and test folders. Move it into one, or away.")
-    train, test = (train + validation, test) if test else (train, validation)
-    return Splits(*(partial(_read, path, roots) if roots else None for roots in (train, test)))
+    return Splits(*(partial(_read, path, part) if part else None for part in (train, test)))
 
 
-def _read(base: Path, roots: list[Path], request: Request) -> Samples:
+def _read(base: Path, placed: list[Placed], request: Request) -> Samples:
     schema = request.schema
     if schema and (schema.image_shape is None or schema.label_column is not None):
-        raise UserError(
-            f"{roots[0]} holds pictures, but the model was not trained on picture files or arrays."
-        )
-    found = [(root, path) for root in roots for path in (_pictures(root) if root.is_dir() else [root])]
-    if not found:
-        raise UserError(f"{roots[0]} holds no pictures.")
-    labels = labels_from_text([_class_of(root, path) for root, path in found]) if request.labelled else None
+        raise UserError(f"{base} holds pictures, but the model was not trained on picture files or arrays.")
+    labels = _labels(base, placed) if request.labelled else None
     from sae_fknn.data.readers.pixels import load_pictures
 
-    paths = [path for _, path in found]
-    pictures = load_pictures(paths, schema.image_shape if schema else request.options.image_shape)
-    schema = schema or Schema(pictures[0].size, image_shape=pictures.shape[1:])
-    names = [path.relative_to(base).as_posix() for path in paths]
-    return Samples(pictures.reshape(len(paths), -1), labels, names, schema)
+    names = ["/".join(picture.parts) for picture in placed]
+    wanted = schema.image_shape if schema else request.options.image_shape
+    pictures, levels = load_pictures(
+        [base / name for name in names], wanted, schema.levels if schema else None
+    )
+    schema = schema or Schema(pictures[0].size, image_shape=pictures.shape[1:], levels=levels or None)
+    is_validation = np.array([picture.split == "validation" for picture in placed])
+    return Samples(pictures.reshape(len(names), -1), labels, names, schema, is_validation=is_validation)
 
 
-def _pictures(folder: Path, above: tuple[Path, ...] = ()) -> list[Path]:
+def _labels(base: Path, placed: list[Placed]) -> np.ndarray:
+    known = [row for row, picture in enumerate(placed) if picture.label]
+    strays = [picture for picture in placed if picture.label is None]
+    if strays and (known or strays[0].split != "test"):
+        raise UserError(
+            f"{base.joinpath(*strays[0].parts)} has no label. Put each picture in a folder named for its class."
+        )
+    labels = np.full(len(placed), None)
+    labels[known] = labels_from_text([picture.label for picture in placed if picture.label]).tolist()
+    return labels
+
+
+def _pictures(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Parts]:
     if (real := folder.resolve()) in above:
         raise UserError(f"{folder} is a link to a folder that holds it.")
-    pictures = []
     for entry in entries(folder):
         if entry.is_dir():
-            pictures += _pictures(entry, (*above, real))
+            yield from ((entry.name, *parts) for parts in _pictures(entry, (*above, real)))
         elif entry.suffix.lower() not in _SIDECAR_SUFFIXES:
-            pictures.append(entry)
-    return pictures
-
-
-def _class_of(root: Path, picture: Path) -> str:
-    parts = picture.parts[len(root.parts) :]
-    if len(parts) < 2:
-        raise UserError(f"{picture} has no label. Put each picture in a folder named for its class.")
-    return parts[0]
+            yield (entry.name,)

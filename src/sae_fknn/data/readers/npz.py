@@ -1,7 +1,8 @@
-"""NumPy .npz files with `X` and `y`, and optionally `X_test` and `y_test`. Nothing is unpickled."""
+"""NumPy .npz files of values and labels, with or without validation and test parts. Nothing is unpickled."""
 
 import zipfile
 import zlib
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from sae_fknn.data.readers.arrays import samples_from_arrays
 from sae_fknn.data.readers.limits import MAX_BYTES, check_limit
-from sae_fknn.data.readers.samples import Reader, Request, Samples, Splits
+from sae_fknn.data.readers.npz_names import Part, named_parts
+from sae_fknn.data.readers.samples import Request, Samples, Splits
 from sae_fknn.errors import UserError
 
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
@@ -18,38 +20,58 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 def npz_splits(path: Path) -> Splits:
     try:
         with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
+            members = [member for member in archive.infolist() if member.filename.endswith(".npy")]
+            check_limit(path, sum(member.file_size for member in members), MAX_BYTES, "bytes once unpacked")
+            shapes = {member.filename.removesuffix(".npy"): _shape(archive, member) for member in members}
+    except UserError:
+        raise
     except _DAMAGE:
         raise UserError(f"{path} is damaged, or is not an .npz file.") from None
-    check_limit(path, sum(member.file_size for member in members), MAX_BYTES, "bytes once unpacked")
-    names = {member.filename.removesuffix(".npy").lower(): member.filename for member in members}
-
-    def reader(ending: str) -> Reader | None:
-        values = names.get(f"x{ending}")
-        return partial(_read, path, values, names.get(f"y{ending}")) if values else None
-
-    splits = Splits(reader("_train") or reader(""), reader("_test"))
-    if not any(splits):
-        raise UserError(
-            f"{path} has no array named X (it has {', '.join(names) or 'none'}). "
-            "Save it with numpy.savez(file, X=values, y=labels)."
-        )
-    return splits
+    parts = named_parts(path, shapes)
+    train, validation, test = parts.get("train"), parts.get("validation"), parts.get("test")
+    if train is None:
+        return Splits(None, partial(_read, path, test or parts["validation"]))
+    return Splits(partial(_read_training, path, train, validation), test and partial(_read, path, test))
 
 
-def _read(path: Path, values_member: str, labels_member: str | None, request: Request) -> Samples:
-    labels = None
+def _shape(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[int, ...]:
+    with archive.open(member) as file:
+        is_short = np.lib.format.read_magic(file) == (1, 0)
+        return (np.lib.format.read_array_header_1_0 if is_short else np.lib.format.read_array_header_2_0)(
+            file
+        )[0]
+
+
+def _read_training(path: Path, train: Part, validation: Part | None, request: Request) -> Samples:
+    for part in (train, validation):
+        if request.labelled and part and part.labels is None:
+            raise UserError(
+                f"{path} has no labels for {part.values}: it needs an array named y, y_train or y_val."
+            )
+    first = _read(path, train, request)
+    if validation is None:
+        return first
+    second = _read(path, validation, request._replace(schema=first.schema))
+    values, labels = np.concatenate([first.values, second.values]), None
+    if first.labels is not None and second.labels is not None:
+        labels = np.concatenate([first.labels, second.labels])
+    return replace(
+        first, values=values, labels=labels, is_validation=np.arange(len(values)) >= len(first.values)
+    )
+
+
+def _read(path: Path, part: Part, request: Request) -> Samples:
+    values, labels = _checked_values(path, _load(path, part.values)), None
     if request.labelled:
-        if labels_member is None:
-            missing = "y" + values_member[1:].removesuffix(".npy")
-            raise UserError(f"{path} has no labels: it needs an array named {missing}.")
-        labels = _checked_labels(path, _load(path, labels_member))
-    return samples_from_arrays(path, _checked_values(path, _load(path, values_member)), labels, request)
+        labels = (
+            _checked_labels(path, _load(path, part.labels)) if part.labels else np.full(len(values), None)
+        )
+    return samples_from_arrays(path, values, labels, request)
 
 
-def _load(path: Path, member: str) -> np.ndarray:
+def _load(path: Path, name: str) -> np.ndarray:
     try:
-        with zipfile.ZipFile(path) as archive, archive.open(member) as file:
+        with zipfile.ZipFile(path) as archive, archive.open(f"{name}.npy") as file:
             return np.lib.format.read_array(file, allow_pickle=False)
     except _DAMAGE as error:
         pickled = "allow_pickle" in str(error)
@@ -58,7 +80,7 @@ def _load(path: Path, member: str) -> np.ndarray:
             if pickled
             else "is damaged"
         )
-        raise UserError(f"{path}: the array {member.removesuffix('.npy')} {cause}.") from None
+        raise UserError(f"{path}: the array {name} {cause}.") from None
 
 
 def _checked_values(path: Path, values: np.ndarray) -> np.ndarray:
@@ -90,6 +112,7 @@ def _checked_labels(path: Path, labels: np.ndarray) -> np.ndarray:
         return np.char.decode(labels, "utf-8", "backslashreplace")
     if labels.dtype.kind != "f":
         return labels
-    if not (finite := np.isfinite(labels)).all():
-        raise UserError(f"{path}, row {finite.argmin() + 1}: the label is {labels[finite.argmin()]}.")
-    return labels.astype(str).astype(np.float64)  # a float32 0.1 stays 0.1
+    if (infinite := np.isinf(labels)).any():
+        raise UserError(f"{path}, row {infinite.argmax() + 1}: the label is {labels[infinite.argmax()]}.")
+    labels = labels.astype(str).astype(np.float64)  # a float32 0.1 stays 0.1
+    return np.where(np.isnan(labels), np.array(None), labels) if np.isnan(labels).any() else labels

@@ -1,47 +1,72 @@
 """Picture files to 8-bit arrays of one shape, each as a viewer shows it."""
 
+import logging
 import os
+import struct
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image, ImageOps, ImageSequence
 
-from sae_fknn.data.dataset import ImageShape
+from sae_fknn.data.dataset import ImageShape, Levels
+from sae_fknn.data.readers.levels import Extent, as_bytes, extent_of, shared_levels
 from sae_fknn.data.readers.limits import MAX_PICTURE_PIXELS, check_limit, check_size
 from sae_fknn.errors import UserError
 
+_log = logging.getLogger(__name__)
 _LONGEST_AUTOMATIC_SIDE = 64
 _PICTURES_SURVEYED = 500
 _BATCH = 16
-_GREY_MODES = {"1", "L", "LA", "I", "F"}
+_GREY_MODES = {"1", "L", "LA"}
 # Pillow opens other formats too, some by running outside programs.
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF")
+# Here, under the import lock, so that no thread meets a list of formats that another is still filling.
+Image.init()
 
 
-def load_pictures(paths: list[Path], wanted: tuple[int, ...] | None) -> np.ndarray:
-    """(pictures, channels, height, width). The pictures decide what `wanted` leaves open."""
+def load_pictures(
+    paths: list[Path], wanted: tuple[int, ...] | None, trained: Levels | None = None
+) -> tuple[np.ndarray, Levels]:
+    """(pictures, channels, height, width), and the levels of deep ones. The pictures settle the rest."""
     height, width = wanted[-2:] if wanted else _usual_size(paths)
     channels = wanted[0] if wanted and len(wanted) == 3 else None
     shape = (channels or 3, height, width)
     check_size(paths[0].parent, len(paths), shape[0] * height * width)
     pictures = np.empty((len(paths), *shape), np.uint8)
+    levels: Levels = {}
+    extents: dict[int, Extent] = {}
+    animations: list[Path] = []
 
-    def load_batch(start: int) -> None:
-        for index, path in enumerate(paths[start : start + _BATCH], start):
-            with _opened(path) as image:
-                # JPEG decodes several times faster at a fraction of its size.
-                image.draft(None, (2 * max(height, width),) * 2)
-                pictures[index] = _fitted(_as_shown(image), shape)
+    def load(index: int) -> None:
+        with _opened(paths[index]) as image:
+            if _is_animation(image, paths[index]):
+                animations.append(paths[index])
+            # JPEG decodes several times faster at a fraction of its size.
+            image.draft(None, (2 * max(height, width),) * 2)
+            ImageOps.exif_transpose(image, in_place=True)
+            if not image.mode.startswith(("I", "F")):
+                pictures[index] = _fitted(_opaque(image), shape)
+            elif levels:
+                pictures[index] = _fitted(Image.fromarray(as_bytes(_deep_pixels(image), levels)), shape)
+            else:
+                extents[index] = extent_of(_deep_pixels(image))
 
-    with ThreadPoolExecutor(_n_threads()) as pool:
-        list(pool.map(load_batch, range(0, len(paths), _BATCH)))
+    _in_threads(load, range(len(paths)))
+    if animations:
+        _log.warning(
+            "Read only the first frame of %d animations, such as %s.", len(animations), min(animations)
+        )
+    if extents:  # deep pictures are read again, now that all of them have settled what is white
+        levels = shared_levels(list(extents.values()), trained or {}, paths[min(extents)])
+        _in_threads(load, sorted(extents))
     if channels is None and all((picture == picture[:1]).all() for picture in pictures):
-        return pictures[:, :1].copy()
-    return pictures
+        pictures = pictures[:, :1].copy()
+    return pictures, levels
 
 
 def resize_array(picture: np.ndarray, shape: ImageShape) -> np.ndarray:
@@ -49,9 +74,14 @@ def resize_array(picture: np.ndarray, shape: ImageShape) -> np.ndarray:
     return np.broadcast_to(_fitted(image, shape), shape)
 
 
-def _n_threads() -> int:
+def _in_threads(load: Callable[[int], None], indices: Sequence[int]) -> None:
+    def load_batch(start: int) -> None:
+        for index in indices[start : start + _BATCH]:
+            load(index)
+
     usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, 8)
+    with ThreadPoolExecutor(min(usable or 1, 8)) as pool:
+        list(pool.map(load_batch, range(0, len(indices), _BATCH)))
 
 
 @contextmanager
@@ -59,16 +89,15 @@ def _opened(path: Path) -> Iterator[Image.Image]:
     if not path.is_file():
         raise UserError(f"{path} is not a regular file.")
     try:
-        if "TIFF" not in Image.OPEN:
-            Image.init()
-        with Image.open(path, formats=[name for name in _FORMATS if name in Image.OPEN]) as image:
+        # Given a name, Pillow maps an uncompressed TIFF into memory, and garbles it if it lies on its side.
+        with path.open("rb") as file, Image.open(file, formats=_FORMATS) as image:
             check_limit(path, image.width * image.height, MAX_PICTURE_PIXELS, "pixels")
             yield image
     except UserError:
         raise
     except Image.DecompressionBombError:
         raise UserError(f"{path} is too large: the limit is {MAX_PICTURE_PIXELS:,} pixels.") from None
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, TypeError, RuntimeError, struct.error) as error:
         cause = getattr(error, "strerror", None) or "it is damaged, or in a format that is not supported"
         raise UserError(f"Cannot read the picture {path}: {cause}. Replace or remove it.") from None
 
@@ -77,7 +106,13 @@ def _usual_size(paths: list[Path]) -> tuple[int, int]:
     sizes: Counter[tuple[int, int]] = Counter()
     for path in paths[:: 1 + len(paths) // _PICTURES_SURVEYED]:
         with _opened(path) as image:
-            on_its_side = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
+            # Only for a TIFF does Pillow give the upright size.
+            on_its_side = image.format != "TIFF" and image.getexif().get(ExifTags.Base.Orientation) in (
+                5,
+                6,
+                7,
+                8,
+            )
             sizes[image.size if on_its_side else (image.height, image.width)] += 1
     # Among sizes that are equally common, the middle one.
     most = max(sizes.values())
@@ -87,14 +122,28 @@ def _usual_size(paths: list[Path]) -> tuple[int, int]:
     return max(1, round(height * shrink)), max(1, round(width * shrink))
 
 
-def _as_shown(image: Image.Image) -> Image.Image:
-    """Upright, 8-bit grey or RGB, with white behind whatever is transparent."""
-    ImageOps.exif_transpose(image, in_place=True)
-    if image.mode.startswith(("I", "F")):
-        # Pillow's own conversion clips deep pixels at 255 instead of scaling them.
-        white = 1.0 if image.mode == "F" else 65535.0
-        levels = np.nan_to_num(np.asarray(image, np.float32)).clip(0, white) * (255 / white)
-        return Image.fromarray(levels.round().astype(np.uint8))
+def _is_animation(image: Image.Image, path: Path) -> bool:
+    """The further frames of a camera's JPEG, and the smaller pages of a TIFF, are only previews."""
+    if image.format == "MPO" or not getattr(image, "is_animated", False):
+        return False
+    if image.format != "TIFF":
+        return True
+    areas = [page.width * page.height for page in islice(ImageSequence.Iterator(image), 3)]
+    if max(areas[1:]) >= areas[0]:
+        raise UserError(f"{path} is a stack of several pictures. Save each in a file of its own.")
+    image.seek(0)
+    return False
+
+
+def _deep_pixels(image: Image.Image) -> np.ndarray:
+    pixels = np.asarray(image)
+    # Pillow takes all 32-bit integers for signed ones. A TIFF's are unsigned unless it says otherwise.
+    unsigned = getattr(image, "tag_v2", {}).get(ExifTags.Base.SampleFormat, (1,))[0] == 1
+    return pixels.view(np.uint32) if image.mode == "I" and unsigned else pixels
+
+
+def _opaque(image: Image.Image) -> Image.Image:
+    """Grey or RGB, with white behind whatever is transparent."""
     if image.has_transparency_data:
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
     mode = "L" if image.mode in _GREY_MODES else "RGB"
