@@ -53,15 +53,19 @@ def test_colour_arrays_are_flattened_channel_by_channel_and_resized_for_a_model(
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        ({"data": PICTURES}, "no array named X"),
+        ({"names": LABELS}, "no array named X"),
         ({"X": PICTURES}, "array named y"),
         ({"X": PICTURES, "y": LABELS[:3]}, "4 rows but 3 labels"),
         ({"X": PICTURES, "y": np.eye(4)}, "one-hot"),
         ({"X": PICTURES, "y": LABELS.astype(object)}, "Python objects"),
         ({"X": LABELS, "y": LABELS}, "shape"),
         ({"X": PICTURES[:0], "y": LABELS[:0]}, "no rows"),
-        ({"X": [[1, 2], [np.nan, 3]], "y": [0, 1]}, "row 2, column 1"),
-        ({"X": [[1], [2]], "y": [0, np.nan]}, "row 2: the label"),
+        ({"X": [[1, 2], [np.inf, 3]], "y": [0, 1]}, "row 2, column 1"),
+        ({"X": [[1], [2]], "y": [0, np.inf]}, "row 2: the label"),
+        ({"X": [[[1, 2]], [[3, np.nan]]], "y": [0, 1]}, "row 2, column 2.*fill_empty"),
+        ({"a": PICTURES, "b": PICTURES, "y": LABELS}, "any of a, b could be the values"),
+        ({"X": PICTURES, "label": LABELS, "target": LABELS}, "any of label, target could be the labels"),
+        ({"X": PICTURES, "weights": LABELS}, "array named y"),
         ({"X": [[1]], "y": [0], "X_test": [[1, 2]], "y_test": [0]}, "2 values a row"),
     ],
 )
@@ -69,6 +73,44 @@ def test_a_bad_npz_is_refused(tmp_path, content, message):
     np.savez(tmp_path / "a.npz", **content)
     with pytest.raises(UserError, match=message):
         read_labelled(tmp_path, AUTOMATIC)
+
+
+@pytest.mark.parametrize(
+    "names",
+    ["data target", "images labels", "arr_0 arr_1", "arr_1 arr_0", "features classes", "values Y",
+     "trainX trainY testX testY", "Xtr Ytr Xte Yte", "train train_labels test test_labels",
+     "train_set_x train_set_y test_set_x test_set_y", "X y X_test y_test X_val y_val",
+     "train_images train_labels test_images test_labels val_images val_labels",
+     "xtrain ytrain xtest ytest xvalid yvalid", "training_faces training_labels holdout_faces holdout_labels"],
+)  # fmt: skip
+def test_arrays_go_by_any_usual_name(tmp_path, names, caplog):
+    content = [array + part for part in range(3) for array in (PICTURES, LABELS)]
+    np.savez(tmp_path / "a.npz", **dict(zip(names.split(), content, strict=False)))
+    train, test = read_labelled(tmp_path, AUTOMATIC)
+    n_parts = len(names.split()) // 2
+    parts = [0, 2] if n_parts == 3 else [0]
+    assert (train.values[::4, 0].tolist(), train.labels[::4].tolist()) == (parts, parts)
+    assert train.is_validation is None if n_parts < 3 else train.is_validation.tolist() == [0] * 4 + [1] * 4
+    assert test is None if n_parts == 1 else (test.values[0, 0], test.labels[0]) == (1, 1)
+    assert not caplog.text
+
+
+def test_arrays_that_are_left_out_are_named(tmp_path, caplog):
+    flat = PICTURES.reshape(4, -1)
+    np.savez(tmp_path / "a.npz", data=flat, images=PICTURES, target=LABELS, classes=["a", "b"], more=flat[:2])
+    train, _ = read_labelled(tmp_path, AUTOMATIC)
+    assert (train.schema.image_shape, train.labels.tolist()) == ((1, 2, 3), [0, 1, 0, 1])
+    assert "arrays data, more." in caplog.text
+
+
+def test_gaps_and_missing_labels_in_an_npz(tmp_path):
+    np.savez(tmp_path / "a.npz", X=[[1, np.nan], [2, 3]], y=[np.nan, 4], X_test=[[5, 6]])
+    train, test = read_labelled(tmp_path, AUTOMATIC)
+    np.testing.assert_array_equal(train.values, [[1, np.nan], [2, 3]])
+    assert (train.labels.tolist(), test) == ([None, 4], None)
+    assert read_for_model(tmp_path, train.schema, AUTOMATIC, labelled=False).values.tolist() == [[5, 6]]
+    with pytest.raises(UserError, match="words or dates"):
+        read_for_model(tmp_path, Schema(2, kinds=["word", "number"]), AUTOMATIC, labelled=False)
 
 
 def test_an_npz_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
@@ -120,7 +162,7 @@ def test_cifar_batches(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name", "message"), [("a.npz", "damaged"), ("a.xlsx", "not supported"), ("README", "holds no data")]
+    ("name", "message"), [("a.npz", "damaged"), ("a.json", "not supported"), ("README", "holds no data")]
 )
 def test_files_that_are_not_data(tmp_path, name, message):
     with pytest.raises(UserError, match="does not exist"):

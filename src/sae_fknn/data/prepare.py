@@ -8,7 +8,7 @@ import numpy as np
 
 from sae_fknn.data.copies import find_copies, row_keys
 from sae_fknn.data.dataset import Dataset, Split
-from sae_fknn.data.labels import classes_of, label_positions
+from sae_fknn.data.labels import classes_of, is_missing, label_positions, unified
 from sae_fknn.data.origins import Origins
 from sae_fknn.data.readers.read import read_labelled
 from sae_fknn.data.readers.samples import Samples
@@ -67,8 +67,8 @@ def dataset_from_samples(train: Samples, test: Samples | None, settings: DataSet
 
 def _labelled(samples: Samples, part: str) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have a label, and their labels."""
-    labels = np.full(len(samples.values), None) if samples.labels is None else samples.labels
-    rows = np.flatnonzero(labels != None)
+    labels = np.full(len(samples.values), None) if samples.labels is None else unified(samples.labels)
+    rows = np.flatnonzero(~is_missing(labels))
     if len(rows) < len(labels) and (len(rows) or part == "test"):
         missing, total = f"{len(labels) - len(rows):,}", f"{len(labels):,}"
         _log.warning("Left out %s of the %s %s rows, which have no label.", missing, total, part)

@@ -45,6 +45,22 @@ def samples_from_arrays(
     return Samples(compact(flat, schema), labels, None, schema)
 
 
+def channels_first(source: Path, values: np.ndarray) -> np.ndarray:
+    """Rows as they are, and pictures in any usual layout as (rows, channels, height, width)."""
+    if values.dtype.kind not in "biuf":
+        raise UserError(f"{source}: the values must be real numbers, not {values.dtype}.")
+    if values.ndim == 3:
+        return values[:, None]
+    if values.ndim == 4 and values.shape[3] in (1, 3):
+        return values.transpose(0, 3, 1, 2)
+    if values.ndim == 2 or (values.ndim == 4 and values.shape[1] in (1, 3)):
+        return values
+    raise UserError(
+        f"{source}: the values have the shape {values.shape}. It must be (rows, features), "
+        "(rows, height, width) or (rows, height, width, channels) with 1 or 3 channels."
+    )
+
+
 def row_shape(source: Path, shape: tuple[int, ...] | None, n_features: int) -> ImageShape | None:
     """The picture that a row of `n_features` values holds, if `shape` says that it holds one."""
     if shape is None:

@@ -49,19 +49,19 @@ def _read(base: Path, placed: list[Placed], request: Request) -> Samples:
     )
     schema = schema or Schema(pictures[0].size, image_shape=pictures.shape[1:], levels=levels or None)
     is_validation = np.array([picture.split == "validation" for picture in placed])
-    return Samples(pictures.reshape(len(names), -1), labels, names, schema, is_validation=is_validation)
+    values = pictures.reshape(len(names), -1)
+    return Samples(
+        values, labels, names, schema, is_validation=is_validation if is_validation.any() else None
+    )
 
 
 def _labels(base: Path, placed: list[Placed]) -> np.ndarray:
-    known = [row for row, picture in enumerate(placed) if picture.label]
     strays = [picture for picture in placed if picture.label is None]
-    if strays and (known or strays[0].split != "test"):
-        raise UserError(
-            f"{base.joinpath(*strays[0].parts)} has no label. Put each picture in a folder named for its class."
-        )
-    labels = np.full(len(placed), None)
-    labels[known] = labels_from_text([picture.label for picture in placed if picture.label]).tolist()
-    return labels
+    # A test split may well come without labels.
+    if strays and (strays[0].split != "test" or any(picture.label for picture in placed)):
+        stray = base.joinpath(*strays[0].parts)
+        raise UserError(f"{stray} has no label. Put each picture in a folder named for its class.")
+    return labels_from_text([picture.label or "" for picture in placed])
 
 
 def _pictures(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Parts]:

@@ -1,7 +1,6 @@
 """Picture files to 8-bit arrays of one shape, each as a viewer shows it."""
 
 import logging
-import os
 import struct
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -17,6 +16,7 @@ from sae_fknn.data.dataset import ImageShape, Levels
 from sae_fknn.data.readers.levels import Extent, as_bytes, extent_of, shared_levels
 from sae_fknn.data.readers.limits import MAX_PICTURE_PIXELS, check_limit, check_size
 from sae_fknn.errors import UserError
+from sae_fknn.threads import thread_count
 
 _log = logging.getLogger(__name__)
 _LONGEST_AUTOMATIC_SIDE = 64
@@ -79,8 +79,7 @@ def _in_threads(load: Callable[[int], None], indices: Sequence[int]) -> None:
         for index in indices[start : start + _BATCH]:
             load(index)
 
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    with ThreadPoolExecutor(min(usable or 1, 8)) as pool:
+    with ThreadPoolExecutor(min(thread_count(), 8)) as pool:
         list(pool.map(load_batch, range(0, len(indices), _BATCH)))
 
 

@@ -19,7 +19,7 @@ from sae_fknn.data.readers.idx import idx_splits
 from sae_fknn.data.readers.images import PICTURE_SUFFIXES, image_splits
 from sae_fknn.data.readers.limits import MAX_BYTES, check_limit
 from sae_fknn.data.readers.npz import npz_splits
-from sae_fknn.data.readers.samples import Reader, Request, Samples, Splits
+from sae_fknn.data.readers.samples import Reader, Request, Samples, Splits, with_validation
 from sae_fknn.errors import UserError
 from sae_fknn.spec.data import ReadOptions
 
@@ -140,7 +140,7 @@ def _folder_splits(folder: Path) -> _Found:
         readers[part], formats = splits.train or splits.test, formats | format_
     train, validation, test = map(readers.get, ("train", "validation", "test"))
     if train and validation and test:
-        return Splits(partial(_with_validation, train, validation), test), formats
+        return Splits(partial(with_validation, train, validation), test), formats
     return Splits(train, test or validation), formats
 
 
@@ -163,16 +163,6 @@ def _part_of(path: Path) -> str | None:
     stem = path.name.removesuffix("".join(path.suffixes[-2 if format_of(path.with_suffix("")) else -1 :]))
     within = [word for word in ("train", "test") if word in stem.lower()]
     return "validation" if stem.lower().startswith("val") else within[0] if len(within) == 1 else None
-
-
-def _with_validation(read_train: Reader, read_validation: Reader, request: Request) -> Samples:
-    train = read_train(request)
-    validation = read_validation(request._replace(schema=train.schema))
-    assert train.labels is not None and validation.labels is not None
-    values = np.concatenate([train.values, validation.values])
-    labels = np.concatenate([train.labels.astype(object), validation.labels.astype(object)])
-    ids = {name: cells + validation.ids[name] for name, cells in train.ids.items() if name in validation.ids}
-    return Samples(values, labels, None, train.schema, ids, np.arange(len(values)) >= len(train.values))
 
 
 def _note_unread(folder: Path, paths: list[Path]) -> None:

@@ -34,3 +34,14 @@ class Splits(NamedTuple):
 
     train: Reader | None
     test: Reader | None = None
+
+
+def with_validation(read_train: Reader, read_validation: Reader, request: Request) -> Samples:
+    """The training rows, followed by the validation rows that the data brings."""
+    train = read_train(request)
+    validation = read_validation(request._replace(schema=train.schema))
+    values, labels = np.concatenate([train.values, validation.values]), None
+    if train.labels is not None and validation.labels is not None:
+        labels = np.concatenate([train.labels.astype(object), validation.labels.astype(object)])
+    ids = {name: cells + validation.ids[name] for name, cells in train.ids.items() if name in validation.ids}
+    return Samples(values, labels, None, train.schema, ids, np.arange(len(values)) >= len(train.values))
