@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Annotated
 
-import yaml
 from pydantic import Field
+from ruamel.yaml import YAML, YAMLError
 
 from sae_fknn.errors import UserError
 from sae_fknn.spec.base import Settings
@@ -30,7 +30,7 @@ class Manifest(Settings):
 
 def read_manifest(path: Path) -> Manifest:
     try:
-        values = yaml.safe_load(path.read_bytes())
-    except (OSError, yaml.YAMLError) as error:
+        values = YAML(typ="safe", pure=True).load(path)
+    except (OSError, YAMLError) as error:
         raise UserError(f"Cannot read {path}: {' '.join(str(error).split())}") from None
     return Manifest.parse(values, str(path))

@@ -81,7 +81,7 @@ def test_a_bad_npz_is_refused(tmp_path, content, message):
      "trainX trainY testX testY", "Xtr Ytr Xte Yte", "train train_labels test test_labels",
      "train_set_x train_set_y test_set_x test_set_y", "X y X_test y_test X_val y_val",
      "train_images train_labels test_images test_labels val_images val_labels",
-     "xtrain ytrain xtest ytest xvalid yvalid", "training_faces training_labels holdout_faces holdout_labels"],
+     "xtrain ytrain xtest ytest xvalid yvalid", "training_faces training_y holdout_faces holdout_y"],
 )  # fmt: skip
 def test_arrays_go_by_any_usual_name(tmp_path, names, caplog):
     content = [array + part for part in range(3) for array in (PICTURES, LABELS)]

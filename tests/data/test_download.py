@@ -1,15 +1,18 @@
 import gzip
 import hashlib
 import io
+import json
 import random
 import socket
 import tarfile
 import threading
+import time
+from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
-import yaml
 
 from sae_fknn.errors import UserError
 from study.downloads import fetch
@@ -30,9 +33,23 @@ class Handler(BaseHTTPRequestHandler):
         self.server.requests.append((self.path, start))
         if isinstance(step, int):
             return self.send_error(step)
-        start = 0 if step == "no ranges" else start
-        body = {"html": b"<html></html>", "other": gzip.compress(b"other")}.get(step, ARCHIVE[start:])
+        if step.startswith("wait "):
+            self.send_response(429)
+            self.send_header("Retry-After", step.removeprefix("wait "))
+            return self.end_headers()
+        start = {"no ranges": 0, "early": start // 2, "late": start + 9}.get(step, start)
+        end = start + 1000 if step == "short" else len(ARCHIVE)
+        others = {
+            "html": b"<html></html>",
+            "other": gzip.compress(b"other"),
+            "packed again": gzip.compress(ARCHIVE),
+        }
+        body = others.get(step, ARCHIVE[start:end])
         self.send_response(206 if start else 200)
+        if start and step != "unplaced":
+            self.send_header("Content-Range", f"bytes {start}-{end - 1}/{len(ARCHIVE)}")
+        if step in ("encoded", "packed again"):
+            self.send_header("Content-Encoding", "gzip")
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body[: len(body) // 2] if step in ("half", "stall") else body)
@@ -71,7 +88,7 @@ def run(tmp_path):
     def run(*addresses, archives=None):
         archives = archives or {"a.gz": {"a": ENTRY}}
         manifest = {"name": "toy", "credit": "Random.", "addresses": list(addresses), "archives": archives}
-        (tmp_path / "manifest.yaml").write_text(yaml.safe_dump(manifest))
+        (tmp_path / "manifest.yaml").write_text(json.dumps(manifest))
         download(tmp_path / "manifest.yaml", tmp_path / "out", tmp_path / "scratch")
         return {path.name: path.read_bytes() == CONTENT for path in (tmp_path / "out").iterdir()}
 
@@ -97,6 +114,40 @@ def test_a_broken_transfer_resumes(run, server, script, monkeypatch):
     assert run(server.url) == {"a": True}
     assert len(server.requests) == len(script) + ("no ranges" not in script)
     assert server.requests[-1][1] > 0
+
+
+@pytest.mark.parametrize(
+    ("step", "resumed"),
+    [("early", []), ("short", [True]), ("late", [False]), ("unplaced", [False]), ("encoded", [False])],
+)
+def test_only_a_range_that_fits_is_appended(server, tmp_path, step, resumed):
+    server.script = ["half", step]
+    fetch.fetch(server.url, tmp_path / "part", 10**6)
+    assert (tmp_path / "part").read_bytes() == ARCHIVE
+    assert [start > 0 for _, start in server.requests] == [False, True, *resumed]
+
+
+@pytest.mark.parametrize("step", ["encoded", "packed again"])
+def test_an_archive_that_is_sent_with_a_content_encoding(run, server, step):
+    server.script = [step]
+    assert (run(server.url), len(server.requests)) == ({"a": True}, 1)
+
+
+def test_a_server_that_asks_for_a_wait_gets_it_or_is_left(run, server, monkeypatch):
+    waits = []
+    monkeypatch.setattr(fetch, "time", SimpleNamespace(sleep=waits.append))
+    server.script = ["wait 7", "wait 3600", "wait soon", f"wait {formatdate(time.time() + 30, usegmt=True)}"]
+    assert run(f"{server.url}/first", f"{server.url}/second") == {"a": True}
+    assert waits == pytest.approx([7, 0, 30], abs=3)
+    assert [path for path, _ in server.requests] == ["/first/a.gz"] * 2 + ["/second/a.gz"] * 3
+
+
+def test_a_manifest_is_yaml_1_2(tmp_path):
+    put(
+        tmp_path / "m.yaml",
+        f"{{name: no, credit: on, addresses: [x], archives: {{a: {{a: {ENTRY}}}}}}}".encode(),
+    )
+    assert read_manifest(tmp_path / "m.yaml").name == "no"
 
 
 @pytest.mark.parametrize("spoil", [False, True])

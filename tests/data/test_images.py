@@ -107,9 +107,9 @@ def deep(path, pixels, dtype):
 
 @pytest.mark.parametrize(
     ("suffix", "dtype", "black", "white"),
-    [("tif", "f4", 0, 1), ("tif", "f4", 0, 255), ("tif", "f4", -1, 1), ("tif", "f4", 0, 1e-6), ("tif", "f4", 290, 310),
-     ("png", "u2", 0, 255), ("png", "u2", 0, 4095), ("tif", ">u2", 0, 65535), ("tif", "u2", 29000, 30000),
-     ("tif", "i4", -1024, 3000), ("tif", "i4", 0, 2e9)],
+    [("tif", "f4", 0, 1), ("tif", "f4", 0, 255), ("tif", "f4", -1, 1), ("tif", "f4", 0, 1e-6),
+     ("tif", "f4", 290, 310), ("png", "u2", 0, 255), ("png", "u2", 0, 4095), ("tif", ">u2", 0, 65535),
+     ("tif", "u2", 29000, 30000), ("tif", "i4", -1024, 3000), ("tif", "i4", 0, 2e9)],
 )  # fmt: skip
 def test_deep_pictures_share_their_contrast_in_training_and_after(tmp_path, suffix, dtype, black, white):
     for name, share in (("bright", 1), ("dim", 0.05)):

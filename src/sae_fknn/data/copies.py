@@ -87,7 +87,7 @@ def _leaders_of_repeated(kinds: np.ndarray) -> np.ndarray:
 
 
 def _beyond_chance(values: np.ndarray, first: np.ndarray, counts: np.ndarray) -> np.ndarray:
-    """Whether each distinct row would seldom recur as it does, or at all, if cells were drawn from columns."""
+    """Whether each distinct row would seldom recur, were each cell drawn from its column."""
     shares, originals = counts / len(values), np.maximum(counts // _repetitions(counts), 1)
     common = (originals >= _COMMON_COUNT) & (shares >= _COMMON_SHARE)
     too_few = _TOO_FEW_EXPECTED[np.clip(originals - 2, 0, 3)]

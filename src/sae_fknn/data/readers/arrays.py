@@ -14,7 +14,8 @@ from sae_fknn.errors import UserError
 def samples_from_arrays(
     source: Path, values: np.ndarray, labels: np.ndarray | None, request: Request
 ) -> Samples:
-    """`values` is (rows, features), or (rows, channels, height, width) for pictures."""
+    """`values` is (rows, features), or pictures in any usual layout."""
+    values = _channels_first(source, values)
     check_size(source, len(values), math.prod(values.shape[1:]))
     if labels is not None and len(labels) != len(values):
         raise UserError(f"{source} has {len(values):,} rows but {len(labels):,} labels.")
@@ -45,8 +46,8 @@ def samples_from_arrays(
     return Samples(compact(flat, schema), labels, None, schema)
 
 
-def channels_first(source: Path, values: np.ndarray) -> np.ndarray:
-    """Rows as they are, and pictures in any usual layout as (rows, channels, height, width)."""
+def _channels_first(source: Path, values: np.ndarray) -> np.ndarray:
+    """Rows as they are, and pictures as (rows, channels, height, width)."""
     if values.dtype.kind not in "biuf":
         raise UserError(f"{source}: the values must be real numbers, not {values.dtype}.")
     if values.ndim == 3:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sae_fknn.data.readers.arrays import channels_first, samples_from_arrays
+from sae_fknn.data.readers.arrays import samples_from_arrays
 from sae_fknn.data.readers.limits import MAX_BYTES, check_limit
 from sae_fknn.data.readers.samples import Reader, Request, Samples, Splits
 from sae_fknn.errors import UserError
@@ -47,7 +47,7 @@ def _read(images_path: Path, labels_path: Path | None, is_test: bool, request: R
     values, labels = _load(images_path, (2, 3)), None
     if request.labelled:
         labels = _load(labels_path, (1,)) if labels_path else np.full(len(values), None)
-    return samples_from_arrays(images_path, channels_first(images_path, values), labels, request)
+    return samples_from_arrays(images_path, values, labels, request)
 
 
 def _load(path: Path, dimensions: tuple[int, ...]) -> np.ndarray:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sae_fknn.data.readers.arrays import channels_first, samples_from_arrays
+from sae_fknn.data.readers.arrays import samples_from_arrays
 from sae_fknn.data.readers.limits import MAX_BYTES, check_limit
 from sae_fknn.data.readers.npz_names import Part, named_parts
 from sae_fknn.data.readers.samples import Request, Samples, Splits, with_validation
@@ -49,7 +49,7 @@ def _read(path: Path, split: str, part: Part, request: Request) -> Samples:
         labels = _checked_labels(path, _load(path, part.labels))
     elif request.labelled:
         labels = np.full(values.shape[:1], None)
-    return samples_from_arrays(path, channels_first(path, values), labels, request)
+    return samples_from_arrays(path, values, labels, request)
 
 
 def _load(path: Path, name: str) -> np.ndarray:

@@ -83,7 +83,7 @@ def _are_splits(folders: Folders, depth: int, *, in_class: bool) -> bool:
     return (
         {"train", "test"} <= plain
         or any(split_of(name, alone=True) in ("train", "test") for name in nested)
-        or (bool(nested) and "train" in mentioned and len(mentioned) > 2)
+        or len({split_of(name) for name in nested}) > 1
     )
 
 

@@ -132,7 +132,7 @@ def _folder_splits(folder: Path) -> _Found:
     _note_unread(folder, [path for path in data + subfolders if path not in parts.values()])
     if len(parts) == 1:
         return _file_splits(*parts.values())
-    readers, formats = {}, set()
+    readers, formats = {}, set[str]()
     for part, path in parts.items():
         splits, format_ = _file_splits(path, parts.get("test") if part == "train" else None)
         if splits.train and splits.test:
