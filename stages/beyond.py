@@ -1,22 +1,15 @@
-"""Write the rows of every autoencoder but the paper's."""
+"""Write the table of a data set's autoencoders other than the paper's."""
 
-from stages import paths
-from stages.rows import beyond_rows, n_features, print_comparison
-from stages.wiring import read_params, run_stage, write_json
-from study.comparison import compare, metrics_row
+from study import paths
 from study.predictions import load_predictions
+from study.rows import beyond_rows, headline, write_table
+from study.running import read_fingerprint, run_stage
 
 
-def main() -> None:
-    params = read_params()
-    metrics = {}
-    for name in params["datasets"]:
-        if rows := beyond_rows(params, name):
-            metrics[name] = {
-                row: metrics_row(predictions, n_features(name)) for row, predictions in rows.items()
-            }
-            print_comparison(name, compare(rows, load_predictions(paths.votes(name, name, "fknn"))))
-    write_json(paths.metrics("beyond"), metrics)
+def main(name: str) -> None:
+    rows = beyond_rows(name, read_fingerprint("beyond", name)["beyond"])
+    for line in write_table(paths.beyond(name), rows, load_predictions(paths.votes(name, name))):
+        print(headline(line))
 
 
 if __name__ == "__main__":

@@ -1,19 +1,18 @@
 """Write the confusion counts, and validation error against k and p, for `dvc plots`."""
 
-from sae_fknn.spec.vote import KnnSettings
-from stages import paths
-from stages.encoded import load_encoded
-from stages.wiring import read_params, run_stage, settings_in, write_csv
+from study import paths
+from study.encoded import load_encoded
 from study.predictions import load_predictions
-from study.reporting.plot_data import confusion_rows, vote_rows
+from study.reporting.plot_data import class_names, confusion_rows, vote_rows
+from study.running import run_stage
+from study.text_files import write_csv
 
 
 def main(name: str) -> None:
-    settings = KnnSettings.parse(*settings_in(read_params(), "knn", name))
-    dataset, neighbors, _ = load_encoded(paths.codes(name))
-    predictions = load_predictions(paths.votes(name, name, "fknn"))
-    write_csv(paths.plot("confusion", name), confusion_rows(predictions, dataset.classes))
-    write_csv(paths.plot("votes", name), vote_rows(dataset, neighbors, settings))
+    encoded = load_encoded(paths.codes(name))
+    fuzzy, crisp = (load_predictions(paths.votes(name, name, vote)) for vote in ("fknn", "knn"))
+    write_csv(paths.plot("confusion", name), confusion_rows(fuzzy, class_names(encoded.dataset)))
+    write_csv(paths.plot("votes", name), vote_rows(encoded.dataset, encoded.polls, fuzzy, crisp))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,9 @@
 """Fetch what data/<name>/manifest.yaml lists. Data that lies in data/<name> needs nothing."""
 
-from stages import paths
-from stages.wiring import run_stage, write_text
+from study import paths
 from study.downloads.download import download
+from study.running import run_stage
+from study.text_files import write_text
 
 
 def main(name: str) -> None:

@@ -3,44 +3,28 @@
 A stage cannot depend on a list of files, so these meet in one folder for each data set.
 """
 
-import json
-from pathlib import Path
-
-from sae_fknn.data.dataset import load_dataset
-from sae_fknn.network.network import Network
-from sae_fknn.spec.finetune import FinetuneSettings
-from sae_fknn.spec.vote import KnnSettings
+from sae_fknn.spec.vote import VoteSettings
 from sae_fknn.storage import load_bundle
-from stages import paths, report_files
-from stages.encoded import load_encoded
-from stages.layers import layers_of
-from stages.wiring import read_params, run_stage, settings_in
+from study import paths
 from study.predictions import load_predictions
-from study.reporting.exhibit import Curve, save_exhibit
+from study.reporting.exhibit import save_exhibit
 from study.reporting.selection import select_exhibit
+from study.running import read_fingerprint, run_stage
+from study.training import load_trained
 
 
 def main(name: str, dataset: str) -> None:
-    params, links = read_params(), json.loads(paths.links(dataset).read_bytes())
-    codes, neighbors, _ = load_encoded(paths.codes(name))
+    order, trained = read_fingerprint("exhibit", name), load_trained(paths.network(name))
     exhibit = select_exhibit(
-        load_dataset(paths.prepared(dataset))[0],
-        Network.from_storage(*load_bundle(paths.network(name))[:2]),
-        codes.values,
-        neighbors.test,
-        load_predictions(paths.votes(dataset, name, "fknn")),
-        FinetuneSettings.parse(*settings_in(params, "autoencoders", name)),
-        KnnSettings.parse(*settings_in(params, "knn", name)),
-        # dvc.yaml can name only the top layer. Its stack holds the others, and changes with their curves.
-        {layer: _read_curve(paths.plot("pretrain", layer)) for layer in layers_of(links, name)},
-        _read_curve(paths.plot("finetune", name)),
+        trained.dataset,
+        trained.network,
+        load_bundle(paths.codes(name)).arrays["codes"],
+        load_predictions(paths.votes(dataset, name)),
+        VoteSettings(**order["vote"]),
+        order["shaped_by"],
+        trained.logs,
     )
-    save_exhibit(report_files.exhibit(dataset, name), exhibit)
-
-
-def _read_curve(path: Path) -> Curve:
-    rows = report_files.read_csv(path)
-    return {column: [float(row[column]) for row in rows] for column in rows[0]} if rows else {}
+    save_exhibit(paths.exhibit(dataset, name), exhibit)
 
 
 if __name__ == "__main__":

@@ -1,33 +1,32 @@
-"""Unroll a stack and train the whole network."""
-
-import torch
+"""Train a stack as one network."""
 
 from sae_fknn.network.finetuning import finetune
 from sae_fknn.spec.finetune import FinetuneSettings
-from sae_fknn.storage import save_bundle
-from stages import paths
-from stages.training import load_base, resumable_run, save_curve
-from stages.wiring import read_params, run_stage, settings_in
+from study import paths
+from study.params import read_params, settings_in
+from study.running import run_stage
+from study.training import load_base, resumable_run, save_curve, save_trained
 
 
 def main(name: str) -> None:
     params = read_params()
     settings = FinetuneSettings.parse(*settings_in(params, "autoencoders", name))
-    base = load_base(params["autoencoders"][name]["top"])
-    dataset = base.dataset
-    with resumable_run(params, "autoencoders", name, base) as run:
-        network, log = finetune(
-            base.stack,
-            base.fit_inputs(),
+    base = load_base(params, params["autoencoders"][name]["top"])
+    dataset, split = base.dataset, base.dataset.split
+    with resumable_run(params, "finetune", name, base) as run:
+        result = finetune(
+            base.network,
+            base.inputs(split.fit),
             settings,
             run,
-            labels=dataset.labels[dataset.split.fit],
+            labels=dataset.labels[split.fit],
+            groups=dataset.groups[split.fit],
             image_shape=dataset.schema.image_shape,
-            validation=torch.from_numpy(dataset.inputs(dataset.split.val)),
+            validation=base.inputs(split.val),
             error_factor=dataset.scaling.error_factor,
         )
-        save_bundle(paths.network(name), *network.to_storage())
-        save_curve(paths.plot("finetune", name), log, ["epoch", "loss"])
+        save_trained(paths.network(name), result.network, base, name, result.log)
+        save_curve(paths.plot("finetune", name), result.log, ["epoch", "loss"])
 
 
 if __name__ == "__main__":

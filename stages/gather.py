@@ -7,14 +7,15 @@ import sys
 from functools import cache
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML
 
 from sae_fknn.errors import UserError
-from stages import report_files
-from stages.trials import trials_of
-from stages.wiring import run_stage, write_csv
+from study import paths
 from study.reporting.experiments import pool, summary_rows, summary_text
 from study.reporting.sweep_chart import draw_sweep
+from study.running import run_stage
+from study.text_files import write_csv
+from study.trials import trials_of
 
 
 def main(*arguments: str) -> None:
@@ -36,7 +37,7 @@ def main(*arguments: str) -> None:
             f"No finished experiment of this commit measured {row} on {dataset}. `dvc exp show` lists the "
             f"experiments, and `dvc exp run -S seed=1 table@{dataset}` makes one."
         )
-    table = report_files.sweep(dataset, row)
+    table = paths.WORK / "experiments" / f"{dataset}_{row}.csv"
     write_csv(table, summary_rows(sweep))
     draw_sweep(table.with_suffix(".png"), sweep, f"{row} on {dataset}")
     print(f"\n{row} on {dataset}: mean ± standard deviation over n seeds. Choose by the validation error.\n")
@@ -48,7 +49,7 @@ def _read_lock(revision: str) -> dict[str, Any]:
         text = _output_of("git", "show", f"{revision}:./dvc.lock")
     except UserError:  # a commit from before the first run has none
         return {}
-    return yaml.load(text, getattr(yaml, "CSafeLoader", yaml.SafeLoader))
+    return YAML(typ="safe").load(text)
 
 
 def _output_of(*command: str) -> bytes:

@@ -1,19 +1,21 @@
-"""Train one RBM on top of the stack that its `input` names."""
+"""Train one layer on top of the stack that its `input` names."""
 
 from sae_fknn.network.pretraining import add_layer
-from sae_fknn.spec.layers import RbmSettings
-from stages import paths
-from stages.training import load_base, resumable_run, save_curve, save_stack
-from stages.wiring import read_params, run_stage, settings_in
+from sae_fknn.spec.layers import parse_layer
+from study import paths
+from study.params import read_params, settings_in
+from study.running import run_stage
+from study.training import load_base, resumable_run, save_curve, save_trained
 
 
 def main(name: str) -> None:
     params = read_params()
-    settings = RbmSettings.parse(*settings_in(params, "rbms", name))
-    base = load_base(params["rbms"][name]["input"])
-    with resumable_run(params, "rbms", name, base) as run:
-        stack, log = add_layer(base.stack, base.fit_inputs(), base.dataset.schema.image_shape, settings, run)
-        save_stack(name, stack, base)
+    settings = parse_layer(*settings_in(params, "rbms", name))
+    base = load_base(params, params["rbms"][name]["input"])
+    with resumable_run(params, "pretrain", name, base) as run:
+        features = base.network.propagate(base.inputs(base.dataset.split.fit), run.compute)
+        network, log = add_layer(base.network, features, base.dataset.schema.image_shape, settings, run)
+        save_trained(paths.stack(name), network, base, name, log)
         save_curve(paths.plot("pretrain", name), log, ["epoch", "reconstruction_error"])
 
 

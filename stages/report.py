@@ -1,23 +1,27 @@
 """Write a data set's report: one Markdown page and its pictures."""
 
-import json
-
-from stages import paths, report_files
-from stages.rows import beyond_autoencoders, beyond_rows, paper_rows
-from stages.wiring import run_stage, write_text
+from study import paths
 from study.reporting.exhibit import load_exhibit
 from study.reporting.report import Report
+from study.rows import absent_rows, beyond_rows, paper_rows
+from study.running import read_fingerprint, run_stage
+from study.text_files import read_csv, write_text
 
 
 def main(name: str) -> None:
-    links = json.loads(paths.links(name).read_bytes())
-    autoencoders = {"sae_fknn": name} | beyond_autoencoders(links, name)
+    order = read_fingerprint("report", name)
+    baselines, beyond = order["baselines"], order["beyond"]
     report = Report(
         name,
-        report_files.report(name),
-        paper_rows(name) | beyond_rows(links, name),
-        {row: load_exhibit(report_files.exhibit(name, model)) for row, model in autoencoders.items()},
-        report_files.read_csv(paths.plot("votes", name)),
+        paths.report(name),
+        paper_rows(name, baselines) | beyond_rows(name, beyond),
+        {
+            row: load_exhibit(paths.exhibit(name, model))
+            for row, model in ({"sae_fknn": name} | beyond).items()
+        },
+        read_csv(paths.plot("votes", name)),
+        baselines,
+        absent_rows(name, baselines),
     )
     write_text(report.folder / "README.md", report.draw())
 

@@ -1,20 +1,17 @@
 """Write a data set's table: metrics for DVC, and a CSV file with intervals and tests."""
 
-from stages import paths
-from stages.rows import n_features, paper_rows, print_comparison
-from stages.wiring import run_stage, write_csv, write_json
-from study.comparison import compare, metrics_row
+from study import paths
+from study.rows import absent_rows, headline, paper_rows, write_table
+from study.running import read_fingerprint, run_stage
 
 
 def main(name: str, table: str) -> None:
-    rows = paper_rows(name)
-    width = n_features(name)
-    write_json(
-        paths.metrics(table), {row: metrics_row(predictions, width) for row, predictions in rows.items()}
-    )
-    comparison = compare(rows, rows["sae_fknn"])
-    write_csv(paths.metrics(table).with_suffix(".csv"), comparison)
-    print_comparison(name, comparison)
+    baselines = read_fingerprint("table", name)["baselines"]
+    rows = paper_rows(name, baselines)
+    lines = write_table(paths.metrics(table), rows, rows["sae_fknn"])
+    for row, reason in absent_rows(name, baselines).items():
+        print(f"{row} is left out: {reason}.")
+    print(f"{headline(lines[0])}. `python -m stages.show {name}` prints every row.")
 
 
 if __name__ == "__main__":

@@ -1,1 +1,1 @@
-"""The classifiers that the method is compared with, one module for each row of the tables."""
+"""The classifiers that the method is compared with. Each module is one row, which rows.yaml lists."""

@@ -1,18 +1,26 @@
 """A linear classifier on principal components and all their pairwise products, fitted by least squares."""
 
 import numpy as np
-from sklearn.linear_model import RidgeClassifier
-from sklearn.preprocessing import PolynomialFeatures
+from pydantic import Field, PositiveFloat
 
 from sae_fknn.data.dataset import Dataset
-from sae_fknn.pca import fit_pca
-from study.baselines.holdout import Predict, fit_and_predict
-from study.baselines.settings import PcaQuadraticSettings
+from sae_fknn.spec.base import Settings
+from study.baseline import Baseline, Predict, fit_and_predict
 from study.predictions import Predictions
 
 
-def run(dataset: Dataset, settings: PcaQuadraticSettings, seed: int) -> Predictions:
-    components = min(settings.components, dataset.schema.n_features, dataset.split.n_fit)
+class PcaQuadraticSettings(Settings):
+    components: int = Field(default=40, ge=1, le=100)  # the terms grow with its square
+    l2: PositiveFloat = 0.5
+
+
+def run(dataset: Dataset, settings: PcaQuadraticSettings) -> Predictions:
+    from sklearn.linear_model import RidgeClassifier
+    from sklearn.preprocessing import PolynomialFeatures
+
+    from sae_fknn.pca import fit_pca
+
+    components = min(settings.components, dataset.scaling.n_inputs, dataset.split.n_fit)
 
     def fit(inputs: np.ndarray, labels: np.ndarray) -> Predict:
         pca = fit_pca(inputs, components)
@@ -27,3 +35,6 @@ def run(dataset: Dataset, settings: PcaQuadraticSettings, seed: int) -> Predicti
         return lambda rows: model.predict(terms(rows))
 
     return fit_and_predict(dataset, fit, components)
+
+
+BASELINE = Baseline("Quadratic on PCA", PcaQuadraticSettings, run)

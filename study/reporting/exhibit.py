@@ -15,15 +15,16 @@ Curve = dict[str, list[float]]  # a training log, column by column
 class Exhibit:
     """Pictures are uint8 (…, height, width, 3), and are None for a plain table."""
 
-    classes: list[str]
+    classes: list[str]  # with one more at the end, for the label −1, if some test rows have it
     sizes: list[int]  # fit, validation and test rows
     n_features: int
     widths: list[int]  # of the encoder's input and of each layer
-    has_patches: bool
+    kinds: list[str]  # of the layers
+    front: str  # the kind of the first layer if it is frozen, and otherwise empty
     shaped_by: list[str]  # labels, augmentation
     k: int
     p: float
-    layers: list[str]  # the RBMs, lowest first
+    layers: list[str]  # the entries of `rbms`, lowest first
     curves: list[Curve]  # one for each of `layers`, then fine-tuning's
     map_codes: np.ndarray  # of some test rows
     map_labels: np.ndarray

@@ -51,7 +51,7 @@ def flattened(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def spelled(value: Any) -> str:
-    """One spelling for each value, whichever reader it came through: 2 and 2.0, or 1e-05 and "1e-05"."""
+    """One spelling for each value, such as 2 and 2.0."""
     if value is None or isinstance(value, bool):
         return {None: "null", True: "true", False: "false"}[value]
     if isinstance(value, list):

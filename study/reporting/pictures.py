@@ -58,8 +58,8 @@ def draw_lines(
             sheet.write(caption, margin - 8, 2 + (row + 0.5) * height, ha="right")
 
 
-def draw_filters(path: Path, filters: np.ndarray, *, are_patches: bool) -> None:
-    columns, side = (20, _PATCH_SIDE) if are_patches else (12, _SIDE)
+def draw_filters(path: Path, filters: np.ndarray) -> None:
+    columns, side = (20, _PATCH_SIDE) if len(filters) > 48 else (12, _SIDE)
     draw_lines(
         path, [filters[start : start + columns] for start in range(0, len(filters), columns)], side=side
     )

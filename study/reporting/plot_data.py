@@ -8,17 +8,21 @@ import numpy as np
 
 from sae_fknn.csv_text import not_a_formula
 from sae_fknn.data.dataset import Dataset
-from sae_fknn.spec.vote import KnnSettings
+from sae_fknn.neighbors.choice import KS
 from study.predictions import Predictions
-from study.split_votes import SplitNeighbors, validation_curve
+from study.split_votes import SplitPolls, validation_curve
 
-_KS = (1, 2, 3, 4, 5, 7, 10, 15, 20, 30, 50)
 _PS = (1.1, 1.25, 1.5, 2.0, 3.0)
+
+
+def class_names(dataset: Dataset) -> list[str]:
+    """Test rows of classes that training never saw have the label −1, so their name comes last."""
+    return [*map(str, dataset.classes), *(["(unseen class)"] if (dataset.labels < 0).any() else [])]
 
 
 def confusion_counts(predictions: Predictions, n_classes: int) -> np.ndarray:
     """(actual, predicted), on the test rows."""
-    cells = predictions.test_truth.astype(np.int64) * n_classes + predictions.test
+    cells = predictions.test_truth.astype(np.int64) % n_classes * n_classes + predictions.test
     return np.bincount(cells, minlength=n_classes**2).reshape(n_classes, n_classes)
 
 
@@ -32,9 +36,12 @@ def confusion_rows(predictions: Predictions, classes: Sequence[Any]) -> list[dic
     ]
 
 
-def vote_rows(dataset: Dataset, neighbors: SplitNeighbors, chosen: KnnSettings) -> list[dict[str, Any]]:
-    ks = sorted(k for k in {*_KS, chosen.k, chosen.crisp_k} if k <= neighbors.depth)
-    curve = validation_curve(neighbors, dataset.labels, dataset.split, ks, sorted({*_PS, chosen.p}))
+def vote_rows(
+    dataset: Dataset, polls: SplitPolls, fuzzy: Predictions, crisp: Predictions
+) -> list[dict[str, Any]]:
+    """The curves pass through the k and p that the two votes used."""
+    ks = sorted(int(k) for k in {*KS, fuzzy.extras["k"], crisp.extras["k"]} if k <= polls.val.neighbors.depth)
+    curve = validation_curve(polls, dataset, ks, sorted({*_PS, fuzzy.extras["p"]}))
     return [{"k": k, "vote": vote_name(p), "val_error_pct": round(error, 2)} for k, p, error in curve]
 
 

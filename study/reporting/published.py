@@ -11,7 +11,6 @@ class Published(NamedTuple):
 
 _LECUN = "LeCun, Bottou, Bengio and Haffner 1998"
 _COATES = "Coates, Lee and Ng 2011"
-_MIN = "Min, Stanley, Yuan, Bonner and Zhang 2009"
 
 PUBLISHED = {
     "mnist": (
@@ -24,21 +23,13 @@ PUBLISHED = {
         Published("kNN, Euclidean", "3.09", "Wilder, on LeCun's MNIST page"),
         Published("SVM, Gaussian kernel", "1.4", "LeCun's MNIST page"),
         Published("kNN, non-linear deformation model", "0.52", "Keysers et al. 2007, on LeCun's MNIST page"),
-        Published("30-d autoencoder + kNN, no labels in the code", "2.13", _MIN),
         Published(
             "30-d nonlinear NCA + kNN, labels, no augmentation", "1.00", "Salakhutdinov and Hinton 2007"
         ),
-        Published("30-d DNet-kNN, labels, no augmentation", "0.94", _MIN),
+        Published("30-d DNet-kNN, labels, no augmentation", "0.94", "Min et al. 2009"),
     ),
     "cifar10": (
         Published("1-NN, Euclidean, pixels", "64.6", "Stanford CS231n notes"),
-        Published("Logistic regression, pixels", "58.9", "Krizhevsky 2009 (second-hand)"),
-        Published("30 PCA + kNN", "58.2", "Abouelnaga et al. 2016 (second-hand)"),
-        Published(
-            "Gaussian RBM, 10,000 units, fine-tuned",
-            "35.2",
-            "Krizhevsky 2009, in Ranzato, Krizhevsky and Hinton 2010",
-        ),
         Published("Sparse RBM on patches + linear classifier", "27.6", _COATES),
         Published("k-means on patches, 4000 features + linear classifier", "20.4", _COATES),
     ),

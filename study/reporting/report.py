@@ -6,6 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from study.comparison import compare
 from study.predictions import Predictions
 from study.reporting import charts, markdown, pictures, tables, verdicts
 from study.reporting.canvas import drawable_names
@@ -26,6 +27,8 @@ class Report:
     rows: Mapping[str, Predictions]
     exhibits: Mapping[str, Exhibit]  # of sae_fknn, and of each row beyond the paper
     votes: Sequence[Mapping[str, Any]]  # validation error against k and p
+    baselines: tables.Described
+    absent: Mapping[str, str]  # why each baseline was left out
 
     def draw(self) -> str:
         """Draw the pictures into `folder`, and return the page that shows them."""
@@ -41,7 +44,7 @@ class Report:
 
     @cached_property
     def _lines(self) -> list[dict[str, Any]]:
-        return tables.measured_lines(self.rows, self._paper.n_features)
+        return compare(self.rows, self.rows[_METHOD])
 
     @cached_property
     def _beyond(self) -> dict[str, dict[str, Any]]:
@@ -54,6 +57,10 @@ class Report:
     @cached_property
     def _names(self) -> list[str]:
         return drawable_names(self._paper.classes)
+
+    @property
+    def _n_classes(self) -> int:
+        return self._paper.mistake_memberships.shape[1]
 
     def _file(self, picture: str) -> Path:
         return self.folder / f"{picture}.png"
@@ -76,7 +83,7 @@ class Report:
             for row in self._best_beyond
         )
         yield (
-            f"The data has {len(paper.classes):,} classes and {paper.n_features:,} values in a row, "
+            f"The data has {self._n_classes:,} classes and {paper.n_features:,} values in a row, "
             f"with {n_fit:,} rows for fitting, {n_val:,} for validation and {n_test:,} for testing. "
             f"`dvc repro report@{self.dataset}` writes this page."
         )
@@ -84,8 +91,9 @@ class Report:
     def _results(self) -> Iterator[str]:
         yield "## Measured results"
         yield tables.results_table(
-            [line for line in self._lines if line["row"] not in self._beyond], self.exhibits
+            [line for line in self._lines if line["row"] not in self._beyond], self.exhibits, self.baselines
         )
+        yield from (f"`{row}` is left out: {reason}." for row, reason in self.absent.items())
         yield (
             "Intervals are Wilson's. *Better*, *tie* and *worse* describe the row, by McNemar's exact test "
             "at the 5% level. Both cover the choice of test rows, and not the seed. Reconstruction error "
@@ -95,7 +103,7 @@ class Report:
         if self._beyond:
             yield "### Beyond the paper"
             yield "The same fuzzy kNN, on codes that are trained in other ways."
-            yield tables.results_table(list(self._beyond.values()), self.exhibits)
+            yield tables.results_table(list(self._beyond.values()), self.exhibits, {})
         yield "### Error against dimension reduction"
         charts.draw_reduction(self._file("reduction"), self._lines, self._beyond)
         yield self._show("reduction", "Each row's test error, with its 95% interval.")
@@ -125,7 +133,7 @@ class Report:
         if (samples := self._paper.samples) is not None:
             yield "## Samples"
             pictures.draw_lines(self._file("samples"), list(samples), self._names[: len(samples)])
-            which = "each class" if len(samples) == len(self._names) else f"the first {len(samples)} classes"
+            which = "each class" if len(samples) == self._n_classes else f"the first {len(samples)} classes"
             yield self._show("samples", f"The first rows of {which}.")
         renamed = [
             (markdown.escaped(drawn), markdown.escaped(name))
@@ -183,7 +191,7 @@ class Report:
             return
         yield "## Reconstructions"
         if paper.reconstructions is None:
-            reason = "pooling cannot be undone" if paper.has_patches else "it has no decoder"
+            reason = f"its {paper.front} layer cannot be undone" if paper.front else "it has no decoder"
             yield f"This model cannot give pictures back, because {reason}."
             return
         pictures.draw_lines(
@@ -196,26 +204,23 @@ class Report:
         )
 
     def _filters(self) -> Iterator[str]:
-        if self._paper.filters is None:
-            return
-        yield "## First-layer filters"
-        yield "The weights of the first units, each on a scale of its own, with zero as mid-grey."
-        # Patch layers stay frozen, so models that share one have the same filters.
+        # Models that share a frozen layer have the same filters.
         sharing: dict[str, list[str]] = {}
         for row, exhibit in self.exhibits.items():
-            if exhibit.has_patches or row in (_METHOD, *self._best_beyond):
-                picture = f"patch_filters_{exhibit.layers[0]}" if exhibit.has_patches else f"filters_{row}"
+            if exhibit.filters is not None and (exhibit.front or row in (_METHOD, *self._best_beyond)):
+                picture = (
+                    f"{exhibit.front}_filters_{exhibit.layers[0]}" if exhibit.front else f"filters_{row}"
+                )
                 sharing.setdefault(picture, []).append(row)
+        if sharing:
+            yield "## First-layer filters"
+            yield "The weights of the first units, each on a scale of its own, with zero as mid-grey."
         for picture, rows in sharing.items():
             exhibit = self.exhibits[rows[0]]
             assert exhibit.filters is not None
-            pictures.draw_filters(self._file(picture), exhibit.filters, are_patches=exhibit.has_patches)
-            kind = (
-                "patch layer, with its whitening,"
-                if exhibit.has_patches
-                else "dense layer, after fine-tuning,"
-            )
-            yield self._show(picture, f"The {kind} of {markdown.code_list(rows)}:")
+            pictures.draw_filters(self._file(picture), exhibit.filters)
+            when = "" if exhibit.front else ", after fine-tuning"
+            yield self._show(picture, f"The {exhibit.kinds[0]} layer of {markdown.code_list(rows)}{when}:")
 
     def _learning(self) -> Iterator[str]:
         yield "## Learning curves"

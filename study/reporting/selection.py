@@ -1,21 +1,21 @@
 """Choose what a report shows of an autoencoder. Rows are taken by position, never for their looks."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from sae_fknn.data.dataset import Dataset, ImageShape
-from sae_fknn.neighbors.search import nearest
-from sae_fknn.neighbors.table import Neighbors
-from sae_fknn.neighbors.voting import fuzzy_memberships, fuzzy_weights
+from sae_fknn.neighbors.references import References
+from sae_fknn.neighbors.voting import class_weights
+from sae_fknn.network.epochs import Log
 from sae_fknn.network.network import Network
 from sae_fknn.pca import fit_pca
-from sae_fknn.spec.finetune import FinetuneSettings
-from sae_fknn.spec.vote import KnnSettings
+from sae_fknn.spec.vote import VoteSettings
 from study.predictions import Predictions
-from study.reporting.exhibit import Curve, Exhibit
-from study.split_votes import soft_labels_of
+from study.reporting.exhibit import Exhibit
+from study.reporting.plot_data import class_names
 
 _MAP_ROWS = 1000
 _MISTAKES = 6
@@ -31,42 +31,45 @@ def select_exhibit(
     dataset: Dataset,
     network: Network,
     codes: np.ndarray,
-    test_neighbors: Neighbors,
     predictions: Predictions,
-    settings: FinetuneSettings,
-    knn: KnnSettings,
-    pretraining: Mapping[str, Curve],
-    finetuning: Curve,
+    vote: VoteSettings,
+    shaped_by: list[str],
+    logs: Sequence[tuple[str, Log]],
 ) -> Exhibit:
-    split, labels = dataset.split, dataset.labels
-    references, queries = codes[split.train], codes[split.test]
+    """`logs` holds each layer's pretraining, and then the fine-tuning."""
+    split, labels, queries = dataset.split, dataset.labels[dataset.split.train], codes[dataset.split.test]
+    k, p = int(predictions.extras["k"]), predictions.extras["p"]
     wrong = _spread(np.flatnonzero(predictions.test != predictions.test_truth), _MISTAKES)
-    found = _neighbors_of(wrong, test_neighbors, references, queries, knn.k)
-    soft = soft_labels_of(references, labels[split.train], knn.soft_labels if len(wrong) else 0)
-    shown = found.indices[:, :_NEIGHBORS]
+    references = References(codes[split.train], labels, len(dataset.classes), vote.soft_labels)
+    # One more row is asked, so that the poll is never empty.
+    poll = references.poll(queries[np.append(wrong, 0)], k)
+    weights = class_weights(vote.class_weight, labels, dataset.classes)
+    shown = poll.neighbors.indices[:-1, :_NEIGHBORS]
     mapped = _spread(np.arange(split.n_test), _MAP_ROWS)
-    influences = {"labels": settings.uses_labels, "augmentation": settings.augment is not None}
     exhibit = Exhibit(
-        classes=[str(name) for name in dataset.classes],
+        classes=class_names(dataset),
         sizes=[split.n_fit, split.n_val, split.n_test],
         n_features=dataset.schema.n_features,
-        widths=[len(network.encoder[0].weight), *(len(layer.bias) for layer in network.encoder)],
-        has_patches=network.patches is not None,
-        shaped_by=[name for name, used in influences.items() if used and settings.epochs],
-        k=knn.k,
-        p=knn.p,
-        layers=list(pretraining),
-        curves=[*pretraining.values(), finetuning],
+        widths=network.widths,
+        kinds=[layer.kind for layer in network.encoder],
+        front=network.encoder[0].kind if network.front.encoder else "",
+        shaped_by=shaped_by,
+        k=k,
+        p=p,
+        layers=[name for name, _ in logs[:-1]],
+        curves=[
+            {column: [row[column] for row in log] for column in log[0]} if log else {} for _, log in logs
+        ],
         map_codes=queries[mapped],
         map_labels=predictions.test_truth[mapped],
         mistake_rows=wrong,
-        mistake_memberships=fuzzy_memberships(found, labels, len(dataset.classes), knn.p, soft),
+        mistake_memberships=poll.vote(p, weights).memberships[:-1],
         neighbor_labels=labels[shown],
-        neighbor_weights=fuzzy_weights(found.distances, knn.p)[:, :_NEIGHBORS],
+        neighbor_weights=poll.weights(p, weights)[:-1, :_NEIGHBORS],
     )
     if (shape := dataset.schema.image_shape) is None:
         return exhibit
-    ends = float(dataset.values.min()), float(dataset.values.max())
+    ends = float(np.nanmin(dataset.values)), float(np.nanmax(dataset.values))
     reconstructions = _reconstructions(dataset, network, queries)
     return replace(
         exhibit,
@@ -82,14 +85,6 @@ def _spread(rows: np.ndarray, most: int) -> np.ndarray:
     return rows[np.linspace(0, len(rows) - 1, min(most, len(rows))).astype(int)]
 
 
-def _neighbors_of(
-    rows: np.ndarray, stored: Neighbors, references: np.ndarray, queries: np.ndarray, k: int
-) -> Neighbors:
-    if k > stored.depth and len(rows):
-        return nearest(references, queries[rows], k)
-    return Neighbors(stored.distances[rows, :k], stored.indices[rows, :k])
-
-
 def _samples(dataset: Dataset, blank: float) -> np.ndarray:
     samples = np.full((min(len(dataset.classes), _CLASSES), _SAMPLES, dataset.schema.n_features), blank)
     for label, line in enumerate(samples):
@@ -98,17 +93,19 @@ def _samples(dataset: Dataset, blank: float) -> np.ndarray:
     return samples
 
 
-def _filters(network: Network, shape: ImageShape) -> np.ndarray:
-    if patches := network.patches:
-        weight, shape, most = patches.weight, (shape[0], patches.size, patches.size), _PATCH_FILTERS
-    else:
-        weight, most = network.encoder[0].weight, _DENSE_FILTERS
-    units = weight.numpy().T[:most]
+def _filters(network: Network, shape: ImageShape) -> np.ndarray | None:
+    """Of whole pictures, or of square patches."""
+    if (filters := network.encoder[0].filters()) is None:
+        return None
+    most, side = _DENSE_FILTERS, math.isqrt(filters.shape[1] // shape[0])
+    if filters.shape[1] != math.prod(shape):
+        most, shape = _PATCH_FILTERS, (shape[0], side, side)
+    units = filters[:most].numpy()
     return _pictures(units / np.maximum(np.abs(units).max(axis=1, keepdims=True), 1e-30), shape, -1, 1)
 
 
 def _reconstructions(dataset: Dataset, network: Network, test_codes: np.ndarray) -> np.ndarray | None:
-    if network.patches or not network.decoder:
+    if not network.gives_rows_back:
         return None
     split, scaling = dataset.split, dataset.scaling
     rows = _spread(np.arange(split.n_test), _SAMPLES)
@@ -119,6 +116,8 @@ def _reconstructions(dataset: Dataset, network: Network, test_codes: np.ndarray)
 
 
 def _pictures(rows: np.ndarray, shape: ImageShape, black: float, white: float) -> np.ndarray:
-    levels = np.clip((rows.astype(np.float64) - black) / ((white - black) or 1.0), 0, 1)
+    levels = np.clip(
+        (np.nan_to_num(rows.astype(np.float64), nan=black) - black) / ((white - black) or 1.0), 0, 1
+    )
     pictures = np.moveaxis((255 * levels).round().astype(np.uint8).reshape(*rows.shape[:-1], *shape), -3, -1)
     return pictures if shape[0] == 3 else pictures[..., :1].repeat(3, axis=-1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from study.comparison import compare
+from study.comparison import compare, p_text
 from study.predictions import Predictions
 from study.reporting import markdown
 
@@ -37,7 +37,7 @@ def outcomes(claim: Claim, rows: Mapping[str, Predictions]) -> dict[str, list[st
     """The comparators that `sae_fknn` beats, ties and loses to."""
     found: dict[str, list[str]] = {outcome: [] for outcome in _OUTCOMES.values()}
     for line in compare({name: rows[name] for name in claim.comparators if name in rows}, rows["sae_fknn"]):
-        found[_OUTCOMES[str(line["against_sae_fknn"])]].append(str(line["row"]))
+        found[_OUTCOMES[line["against_sae_fknn"]]].append(line["row"])
     return found
 
 
@@ -70,10 +70,6 @@ def voting_table(rows: Mapping[str, Predictions]) -> str:
             (line,) = compare({"fuzzy": fuzzy}, crisp)
             answer = {"better": "Yes", "tie": "No clear difference", "worse": "No, it is worse"}
             errors = [np.count_nonzero(row.test != row.test_truth) for row in (fuzzy, crisp)]
-            chance = p_text(float(line["mcnemar_p"]))
-            lines.append([features, *errors, f"**{answer[str(line['against_sae_fknn'])]}** ({chance})"])
+            chance = p_text(line["mcnemar_p"])
+            lines.append([features, *errors, f"**{answer[line['against_sae_fknn']]}** ({chance})"])
     return markdown.table(["Features", "Fuzzy errors", "Crisp errors", "Is fuzzy better?"], lines, (1, 2))
-
-
-def p_text(p: float) -> str:
-    return f"p = {p:.2g}" if p >= 0.001 else "p < 0.001"

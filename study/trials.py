@@ -3,10 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from stages import paths
-from stages.layers import layers_of
-from stages.rows import beyond_autoencoders
-from study.reporting.experiments import Trial, flattened, spelled
+from study import paths
+from study.params import beyond_autoencoders, layers_to
+from study.reporting.experiments import Trial, flattened
 
 LockReader = Callable[[str], Mapping[str, Any]]  # a revision's dvc.lock
 
@@ -38,14 +37,16 @@ def _trial(name: str, experiment: Mapping[str, Any], dataset: str, row: str, rea
     if dataset not in params.get("datasets", ()):
         raise _LeftOutError(f"it has no data set {dataset}")
     autoencoder = beyond_autoencoders(params, dataset).get(row, dataset)
-    table = params["datasets"][dataset]["table"] if autoencoder == dataset else "beyond"
-    metrics = _contents(revision, "metrics", paths.metrics(table).as_posix())
-    figures = (metrics if autoencoder == dataset else metrics.get(dataset, {})).get(row)
+    writer, table = f"beyond@{dataset}", paths.beyond(dataset)
+    if autoencoder == dataset:
+        writer, table = f"table@{dataset}", paths.metrics(params["datasets"][dataset]["table"])
+    figures = _contents(revision, "metrics", table.as_posix()).get(row)
     if not figures:
         raise _LeftOutError(f"it has no row {row} for {dataset}")
 
     entries = {f"prepare@{dataset}": ("datasets", dataset)}
-    entries |= {f"pretrain@{layer}": ("rbms", layer) for layer in layers_of(params, autoencoder)}
+    layers = layers_to(params, params["autoencoders"][autoencoder]["top"])
+    entries |= {f"pretrain@{layer}": ("rbms", layer) for layer in layers}
     entries |= {
         f"finetune@{autoencoder}": ("autoencoders", autoencoder),
         f"classify@{autoencoder}": ("knn", autoencoder),
@@ -55,7 +56,6 @@ def _trial(name: str, experiment: Mapping[str, Any], dataset: str, row: str, rea
     for stage in entries:
         if not _ran_with(locked.get(stage), params):
             raise _LeftOutError(f"it did not run {stage} with its params")
-    writer = f"table@{dataset}" if autoencoder == dataset else "beyond"
     if not _has_read_votes(writer, f"classify@{autoencoder}", locked, committed):
         raise _LeftOutError(f"it did not run {writer}")
     settings = {
@@ -90,5 +90,5 @@ def _ran_with(stage: Mapping[str, Any] | None, params: Mapping[str, Any]) -> boo
         return False
     used = stage["params"]["params.yaml"]
     under = tuple(f"{key}." for key in used)
-    given = {key: spelled(value) for key, value in flattened(params).items() if f"{key}.".startswith(under)}
-    return given == {key: spelled(value) for key, value in flattened(used).items()}
+    given = {key: value for key, value in flattened(params).items() if f"{key}.".startswith(under)}
+    return given == flattened(used)

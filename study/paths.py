@@ -3,9 +3,13 @@
 from pathlib import Path
 
 ARTIFACTS = Path("artifacts")
-CHECKED = ARTIFACTS / "checked"
+FINGERPRINTS = ARTIFACTS / "fingerprints"
 # DVC empties a stage's outputs before it runs, so what must survive a failure lies here.
 WORK = Path(".work")
+
+
+def fingerprint(stage: str, key: str) -> Path:
+    return FINGERPRINTS / f"{stage}.{key}"
 
 
 def source(dataset: str) -> Path:
@@ -16,20 +20,9 @@ def downloads(dataset: str) -> Path:
     return ARTIFACTS / "downloads" / dataset
 
 
-def baseline_settings(dataset: str, row: str) -> Path:
-    return ARTIFACTS / "settings" / dataset / f"{row}.json"
-
-
-def links(dataset: str) -> Path:
-    return ARTIFACTS / "settings" / dataset / "links.json"
-
-
-def prepared(dataset: str) -> Path:
-    return ARTIFACTS / "stacks" / dataset / "data.safetensors"
-
-
-def stack(rbm: str) -> Path:
-    return ARTIFACTS / "stacks" / rbm / "stack.safetensors"
+def stack(name: str) -> Path:
+    """Of an rbm, or of a prepared data set, which is a stack of no layers."""
+    return ARTIFACTS / "stacks" / f"{name}.safetensors"
 
 
 def network(autoencoder: str) -> Path:
@@ -40,17 +33,16 @@ def codes(autoencoder: str, which: str = "finetuned") -> Path:
     return ARTIFACTS / "codes" / autoencoder / f"{which}.safetensors"
 
 
-def votes(dataset: str, autoencoder: str, vote: str) -> Path:
+def votes(dataset: str, autoencoder: str, vote: str = "fknn") -> Path:
     return ARTIFACTS / "predictions" / dataset / autoencoder / f"{vote}.safetensors"
 
 
-def input_width(dataset: str, autoencoder: str) -> Path:
-    return ARTIFACTS / "predictions" / dataset / autoencoder / "input_width.json"
-
-
 def baseline(dataset: str, row: str) -> Path:
-    """The file is one blank line if the row was turned off or does not suit the data."""
     return ARTIFACTS / "baselines" / dataset / f"{row}.safetensors"
+
+
+def exhibit(dataset: str, autoencoder: str) -> Path:
+    return ARTIFACTS / "exhibits" / dataset / f"{autoencoder}.safetensors"
 
 
 def model(autoencoder: str) -> Path:
@@ -63,3 +55,11 @@ def plot(kind: str, name: str) -> Path:
 
 def metrics(table: str) -> Path:
     return Path("metrics", f"{table}.json")
+
+
+def beyond(dataset: str) -> Path:
+    return Path("metrics", "beyond", f"{dataset}.json")
+
+
+def report(dataset: str) -> Path:
+    return Path("reports", dataset)

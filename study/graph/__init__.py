@@ -1,0 +1,1 @@
+"""What the `check` stage does: validate params.yaml, fingerprint each stage, and clear what is stale."""

@@ -1,0 +1,91 @@
+"""Each stage's fingerprint: a hash of its code, and what it needs of params.yaml but dvc.yaml cannot name."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from sae_fknn.errors import UserError
+from sae_fknn.spec.layers import LayerSettings
+from study.baseline import Baseline
+from study.graph.code import Choices, Code
+from study.params import Params, beyond_autoencoders, read_yaml, settings_in
+from study.specs import layers_of, spec_of
+
+_ROWS = Path("study/baselines/rows.yaml")
+_PRETRAINED = "pretrained_fknn"
+_BASELINES, _LAYERS, _OBJECTIVES = "study.baselines", "sae_fknn.network.layers", "sae_fknn.network.objectives"
+
+
+@dataclass(frozen=True)
+class Order:
+    stage: str
+    key: str
+    facts: dict[str, Any] = field(default_factory=dict)
+    choices: Choices = field(default_factory=dict)
+
+    def fingerprint(self, code: Code) -> dict[str, Any]:
+        return code.fingerprint(f"stages.{self.stage}", self.all_choices) | self.facts
+
+    @property
+    def all_choices(self) -> Choices:
+        # The package's __init__ can import an estimator by name, which no stage asks it to do.
+        return {"sae_fknn.estimators": (), **self.choices}
+
+
+def registered_baselines(code: Code) -> dict[str, Baseline]:
+    """By row, in the order of the tables."""
+    rows = [_PRETRAINED, *read_yaml(_ROWS)["baseline_rows"]]
+    if unpaired := set(rows) ^ set(code.members(_BASELINES)):
+        raise UserError(
+            f"The baseline {min(unpaired)} needs both its name in {_ROWS} and a module beside it."
+        )
+    return {row: import_module(f"study.baselines.{row}").BASELINE for row in rows}
+
+
+def orders(params: Params, baselines: Mapping[str, Baseline]) -> Iterator[Order]:
+    for name in params["rbms"]:
+        yield Order("pretrain", name, choices=_kinds(layers_of(params, name)))
+    for name in params["autoencoders"]:
+        yield from _autoencoder_orders(params, name)
+    for name in params["datasets"]:
+        yield from (Order(stage, name) for stage in ("download", "prepare", "curves"))
+        yield from _baseline_orders(params, name, baselines)
+        beyond = beyond_autoencoders(params, name)
+        yield Order("table", name, {"baselines": list(baselines)})
+        yield Order("beyond", name, {"beyond": beyond})
+        described = {row: (baseline.title, baseline.shaped_by) for row, baseline in baselines.items()}
+        yield Order("report", name, {"baselines": described, "beyond": beyond})
+
+
+def _kinds(layers: Iterable[LayerSettings]) -> dict[str, set[str]]:
+    return {_LAYERS: {layer.kind for layer in layers}}
+
+
+def _autoencoder_orders(params: Params, name: str) -> Iterator[Order]:
+    spec, dataset = spec_of(params, name), params["autoencoders"][name]["dataset"]
+    kinds, finetune = _kinds(spec.layers), spec.finetune
+    yield Order("finetune", name, choices={**kinds, _OBJECTIVES: finetune.objectives})
+    yield Order("encode", name, {"device": params["device"]}, kinds)
+    # The model file records these.
+    record = {"spec": spec.model_dump(mode="json"), "data": settings_in(params, "datasets", dataset)[0]}
+    yield Order("classify", name, record)
+    influences = {"labels": finetune.uses_labels, "augmentation": finetune.augment is not None}
+    shaped_by = [what for what, is_used in influences.items() if is_used and finetune.epochs]
+    yield Order("exhibit", name, {"vote": spec.vote.model_dump(mode="json"), "shaped_by": shaped_by}, kinds)
+
+
+def _baseline_orders(params: Params, dataset: str, baselines: Mapping[str, Baseline]) -> Iterator[Order]:
+    """dvc.yaml cannot name a baseline's params, since its entry may be missing."""
+    study = {**params, "code_width": spec_of(params, dataset).layers[-1].width}
+    entries = params["baselines"].get(dataset) or {}
+    for row, baseline in baselines.items():
+        where, given = f"baselines.{dataset}.{row}", entries.get(row)
+        if isinstance(given := {} if given is None else given, Mapping):
+            left_open = (key for key in baseline.inherits if given.get(key) in (None, "auto"))
+            given = {**given, **{key: study[baseline.inherits[key]] for key in left_open}}
+        settings = None if given is False else baseline.settings.parse(given, where).model_dump(mode="json")
+        facts = {"where": where, "is_named": row in entries, "settings": settings}
+        stage, key = ("pretrained", dataset) if row == _PRETRAINED else ("baseline", f"{dataset}-{row}")
+        yield Order(stage, key, facts, {_BASELINES: [row]})
