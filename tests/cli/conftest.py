@@ -46,8 +46,13 @@ def cli(capsys, tmp_path, monkeypatch):
 
 @pytest.fixture
 def fit(cli):
-    """A short training that writes the file `model`."""
-    return lambda data, *words: cli("fit", data, "--out", "model", "-q", "--epochs", 5, *words)
+    """A short training that writes the file `model`, and holds out a fifth of a single file."""
+
+    def fit(data, *words):
+        split = () if Path(data).is_dir() else ("--test", 0.2)
+        return cli("fit", data, "--out", "model", "-q", "--epochs", 5, *split, *words)
+
+    return fit
 
 
 @pytest.fixture

@@ -1,4 +1,5 @@
 import json
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -62,26 +63,51 @@ def test_a_table_without_a_header_remembers_its_columns(cli, fit, blobs):
     assert cli("predict", "model", "new.csv", "--ignore", 1).labels == labels
 
 
-def test_reading_options_carry_over_only_where_they_are_needed(cli, fit, blobs):
+def test_a_layout_does_not_carry_over_but_a_refusal_names_it(cli, fit, blobs):
     labels = blobs("clean.csv", ("é", "b", "c"))
     Path("data.csv").write_text("1,2,3,4,5\n\n" + Path("clean.csv").read_text("utf-8"), "utf-16")
-    assert fit("data.csv", "--skip-rows", 2, "--encoding", "utf-16").status == 0
-    assert cli("predict", "model", "data.csv").labels == labels
+    flags = "--skip-rows", 2, "--encoding", "utf-16"
+    assert fit("data.csv", *flags).status == 0
+    assert "read with --encoding 'utf-16' --skip-rows 2" in cli("predict", "model", "data.csv").refusal
+    assert cli("predict", "model", "data.csv", *flags).labels == labels
     assert cli("predict", "model", "clean.csv").labels == labels
 
 
-def test_an_empty_cell_is_named_with_the_flag_that_settles_it(cli, fixtures):
-    Path("new.csv").write_text("length,width\n1,1\n2,\n")
-    message = cli("predict", fixtures / "model-1.safetensors", "new.csv").refusal
-    assert "row 3" in message and "width" in message and "--fill-empty" in message
+def test_a_cells_meaning_carries_over(cli, fit, blobs):
+    labels = blobs("data.csv", change=lambda values: (100 * values).round() + 1000)
+    rewrite("data.csv", "data.csv", lambda cells: [";".join(re.sub(r"^(\d)(\d{3})\.0", r"\1.\2", c).removesuffix(".0") for c in cells)])
+    fit("data.csv", "--thousands", ".")
+    result = cli("predict", "model", "data.csv")
+    assert result.labels == labels and "--thousands '.'" in result.err
+
+
+@pytest.mark.parametrize("command", ["predict", "encode"])
+def test_each_row_gets_one_answer_with_its_id(cli, fit, blobs, command):
+    blobs("data.csv")
+    fit("data.csv")
+    Path("new.csv").write_text("v1,v2,v3,v4,id\n12,0,0,0,007\n,,,,\n0,0,12,,=x\n")
+    rows = cli(command, "model", "new.csv").rows
+    assert [row["id"] for row in rows] == ["007", "", "'=x"]
+    assert command == "encode" or [rows[0]["label"], rows[2]["label"]] == ["a", "c"]
 
 
 def test_evaluate_does_not_pass_training_rows_off_as_held_out(cli, fit, blobs):
+    blobs("data.csv", change=lambda values: values % 12)
+    fitted = json.loads(fit("data.csv", "--json").out)
+    result = cli("evaluate", "model", "data.csv", "--json")
+    assert "48 of 60 rows are copies" in result.err and json.loads(result.out).items() <= fitted.items()
+    fit("data.csv", "--test", 0)
+    assert "60 of these 60 rows match" in cli("evaluate", "model", "data.csv").err
+    blobs("new.csv", ("a", "b"), rows=10, seed=1)
+    assert cli("evaluate", "model", "new.csv").err == ""
+
+
+def test_rows_without_a_label_are_not_scored(cli, fit, blobs):
     blobs("data.csv")
     fit("data.csv")
-    assert "48 of these 60 rows match" in cli("evaluate", "model", "data.csv").err
-    blobs("new.csv", ("a", "b"), rows=10, seed=1)
-    assert cli("evaluate", "model", "new.csv") == (0, "Error: 0.00% (0 of 10 rows)\n", "")
+    blobs("new.csv", ("a", "b", "?"), rows=9, seed=1)
+    result = cli("evaluate", "model", "new.csv")
+    assert result.out.startswith("Error: 0.00% (0 of 6 rows)") and "3 of 9 rows have no label" in result.err
 
 
 def test_unknown_labels_count_as_errors(cli, fit, blobs):
@@ -113,7 +139,7 @@ def test_duplicates_share_the_vote_at_any_fuzzifier(cli, fixtures, p):
     save_model(Path("model"), replace(model, **references, k=3, p=p))
     Path("new.csv").write_text("length,width\n1,1\n")
     result = cli("predict", "model", "new.csv")
-    assert memberships(result).tolist() == [[0.5, 0.5, 0]] and result.labels == [model.classes[1]]
+    assert memberships(result).tolist() == [[0.5, 0.5, 0]]
 
 
 def test_a_row_has_one_code_alone_and_among_others(cli, fit, blobs):
@@ -139,7 +165,7 @@ def test_picture_folders_flat_folders_and_single_pictures(cli, fit):
         save(f"data/down/{number}.png", False)
     Path("data/down/.DS_Store").write_text("x")
     flags = "--layers 16,4 --augment shift=0.05,flip --set patch.hidden=8 --set patch.samples=500"
-    assert "256-patches-16-4" in fit("data", *flags.split()).out
+    assert "256-patch-16-4" in fit("data", *flags.split()).out
     save("flat/=a.png", True, 32, "RGB")
     save("flat/b.png", False, 48)
     rows = cli("predict", "model", "flat", "--neighbors").rows

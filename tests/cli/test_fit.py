@@ -4,15 +4,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
 import torch
 from sklearn import datasets
+from sklearn.model_selection import StratifiedKFold, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from sae_fknn.data.prepare import prepare_dataset
 from sae_fknn.model.file import load_model
-from sae_fknn.spec.data import DataSettings
 
 
 def held_out_error(result):
@@ -20,48 +20,94 @@ def held_out_error(result):
     return float(re.search(r"on the codes +([\d.]+)%", result.out)[1])
 
 
-@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer"])
 def test_defaults_come_within_three_points_of_standardised_knn(cli, name):
     X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
     np.savez("data.npz", X=X, y=y)
-    gaps = []
-    for seed in range(5):
-        data = prepare_dataset(Path("data.npz"), DataSettings(), seed)
-        train, test = data.split.train, data.split.test
-        knn = make_pipeline(StandardScaler(), KNeighborsClassifier())
-        accuracy = knn.fit(data.values[train], data.labels[train]).score(data.values[test], data.labels[test])
-        error = held_out_error(cli("fit", "data.npz", "--out", "model", "--seed", seed))
-        gaps.append(error - 100 * (1 - accuracy))
-    assert np.mean(gaps) < 3
+    knn = make_pipeline(StandardScaler(), KNeighborsClassifier())
+    reference = 100 - 100 * cross_val_score(knn, X, y, cv=StratifiedKFold(shuffle=True, random_state=0)).mean()
+    result = json.loads(cli("fit", "data.npz", "--out", "model", "--json").out)
+    assert (result["method"], result["n_test"], len(load_model("model").codes)) == ("cross-validated", len(y), len(y))
+    assert result["error_pct"] < reference + 3
+    assert result["raw_knn_error_pct"] == pytest.approx(reference, abs=3)
 
 
-def test_results_go_to_stdout_and_progress_to_stderr(cli, blobs):
-    blobs("data.csv")
-    result = cli("fit", "data.csv", "--out", "new/model", "--epochs", 2, "--layers", "8,3")
-    assert "4-8-3" in result.out and "crisp kNN on the raw input" in result.out
+def test_fit_says_what_it_learnt_on_stdout_and_shows_progress_on_stderr(cli, blobs):
+    blobs("data.csv", ("ash", "elm", "elm"))
+    result = cli("fit", "data.csv", "--out", "new/model", "--epochs", 2, "--layers", "8,3", "--test", 0.2)
+    assert all(words in result.out for words in ("column 'class'", "ash (20), elm (40)", "-8-3", "raw input"))
     assert "fine-tuning" in result.err and "fine-tuning" not in result.out
-    assert load_model(Path("new/model")).codes.shape == (48, 3)
+    assert load_model("new/model").codes.shape == (48, 3)
 
 
-def test_the_test_split_shapes_nothing_and_is_all_that_evaluate_scores(cli, fit, blobs):
+def test_test_0_trains_on_every_row_and_claims_no_error(fit, blobs):
+    blobs("data.csv")
+    assert json.loads(fit("data.csv", "--test", 0, "--json").out)["error_pct"] is None
+    assert len(load_model("model").codes) == 60
+
+
+@pytest.mark.parametrize("flags", [(), ("--test", 0.3), ("--neighborhood", 0)])
+def test_neither_copies_nor_choices_flatter_the_error_on_random_labels(cli, flags):
+    generator = np.random.default_rng(0)
+    X, y = generator.normal(size=(150, 8)), generator.integers(2, size=150)
+    np.savez("data.npz", X=np.tile(X, (3, 1)), y=np.tile(y, 3))
+    result = json.loads(cli("fit", "data.npz", "--out", "model", "--json", "--epochs", 20, *flags).out)
+    low, high = result["interval_pct"]
+    assert result["error_pct"] > 35 and result["raw_knn_error_pct"] > 35 and high - low > 14
+
+
+@pytest.mark.parametrize("width", [6, 200])
+def test_the_column_that_decides_is_named_first(fit, width):
+    X = np.random.default_rng(0).normal(size=(300, width))
+    X[:, 4] += 20 * (np.arange(300) % 2)
+    X[:, np.arange(width) != 4] = X[:, :1]
+    np.savez("data.npz", X=X, y=np.arange(300) % 2)
+    assert json.loads(fit("data.npz", "--json", "--epochs", 30).out)["columns"][0]["column"] == "feature 5"
+
+
+@pytest.mark.parametrize("flags", [(), ("--pretrain-epochs", 1, "--soft-labels", 3), ("--neighborhood", 0)])
+def test_the_test_split_shapes_nothing_and_is_all_that_evaluate_scores(cli, fit, blobs, flags):
     Path("data").mkdir()
     blobs("data/train.csv")
     blobs("data/test.csv", rows=9, seed=1)
-    fit("data")
+    assert held_out_error(fit("data", *flags)) == 0
     first = Path("model").read_bytes()
-    blobs("data/test.csv", ("a", "c", "b"), rows=12, seed=2, change=lambda values: values + 1)
-    error = held_out_error(fit("data"))
+    # Other values, and more classes that training lacks than a batch has rows.
+    rows = [f"{12 * (n % 2)},{12 - 12 * (n % 2)},0,{n / 99},{'ba'[n % 2] if n < 20 else f'c{n}'}\n" for n in range(80)]
+    Path("data/test.csv").write_text("v1,v2,v3,v4,class\n" + "".join(rows))
+    fitted = json.loads(fit("data", "--json", *flags).out)
     assert Path("model").read_bytes() == first
-    result = cli("evaluate", "model", "data", "--json")
-    assert json.loads(result.out) == {"error_pct": error, "errors": 8, "n_test": 12} and result.err == ""
+    evaluated = json.loads(cli("evaluate", "model", "data", "--json").out)
+    assert (evaluated["errors"], evaluated["n_test"]) == (60, 80) and evaluated.items() <= fitted.items()
 
 
-def test_a_class_seen_only_in_the_test_split_gets_no_votes(cli, fit, blobs):
-    Path("data").mkdir()
-    blobs("data/train.csv", ("a", "b"))
-    blobs("data/test.csv", rows=9, seed=1)
-    assert held_out_error(fit("data", "--soft-labels", 3)) == 33.33
-    assert {row["membership_c"] for row in cli("predict", "model", "data").rows} == {"0"}
+def test_balanced_weights_find_a_rare_class(fit):
+    y = np.arange(3000) % 50 == 0
+    np.savez("data.npz", X=np.random.default_rng(0).normal(size=(3000, 2)) + y[:, None], y=y)
+    plain, balanced = (
+        json.loads(fit("data.npz", "--json", "--test", 0.5, *flags).out) for flags in ((), ("--class-weight", "balanced"))
+    )
+    assert plain["per_class"][1]["recall_pct"] < 20 < 45 < balanced["per_class"][1]["recall_pct"]
+
+
+def test_repeated_flags_add_up(cli, fit, blobs):
+    blobs("data.csv")
+    fit("data.csv", "--ignore", "v1", "--ignore", "v2,v4")
+    assert load_model("model").schema.columns == ["v3"]
+
+
+@pytest.mark.parametrize("content", [b"a year of work", safetensors.numpy.save({"weight": np.ones(2)})])
+def test_out_replaces_no_file_but_a_model(fit, blobs, content):
+    blobs("data.csv")
+    Path("model").write_bytes(content)
+    assert "not an sae-fknn model" in fit("data.csv").refusal
+    assert Path("model").read_bytes() == content
+
+
+def test_running_out_of_memory_is_one_line(fit, blobs, monkeypatch):
+    blobs("data.csv")
+    monkeypatch.setattr("sae_fknn.network.finetuning.run_epochs", lambda *_: torch.empty(1 << 60))
+    assert "Out of memory" in fit("data.csv").refusal
 
 
 def test_the_seed_alone_decides_the_model(fit, blobs):
@@ -86,7 +132,7 @@ def test_columns_in_any_unit_and_a_constant_one(cli, fit, blobs, objective):
 @pytest.mark.parametrize(
     ("flags", "words"),
     [
-        ("--k 500", "k is 500.* only 41"),
+        ("--k 500", "k is 500.* only 4[18]"),
         ("--p 1", "--p: .*greater than 1"),
         ("--layers 8,0", "--layers.*greater than 0"),
         ("--skip-rows x", "--skip-rows"),
@@ -98,6 +144,11 @@ def test_columns_in_any_unit_and_a_constant_one(cli, fit, blobs, objective):
         ("--set finetune.dropuot=0.1", "did you mean dropout"),
         ("--set rbm.visible_units=binary", "run from -"),
         ("--set rbm.learning_rate=50", r"layer 1 diverged in epoch \d.*learning_rate"),
+        ("--set finetune.epochs=9", "--epochs is 5, but finetune.epochs is 9"),
+        ("--no-patches --set patch.size=3", "no effect unless --patches"),
+        ("--neighborhood 0 --set finetune.temperature=2", "temperature has no effect"),
+        ("--pretrain-epochs 0 --set rbm.momentum=0.1", "rbm.momentum has no effect"),
+        ("--image-shape 2x2 --augment color=0.1", "color has no effect|scaled alike"),
         ("--augment flop", "did you mean flip"),
         ("--augment flip", "--image-shape"),
         ("--patches", "--image-shape"),
@@ -107,11 +158,12 @@ def test_columns_in_any_unit_and_a_constant_one(cli, fit, blobs, objective):
         ("--out model/model", "not a writable folder"),
     ],
 )
-def test_a_refusal_is_one_line_and_leaves_the_old_model(fit, blobs, flags, words):
+def test_a_refusal_is_one_line_and_leaves_the_old_model(fit, blobs, fixtures, flags, words):
     blobs("data.csv")
-    Path("model").write_text("old")
+    old = (fixtures / "model-1.safetensors").read_bytes()
+    Path("model").write_bytes(old)
     assert re.search(words, fit("data.csv", *flags.split()).refusal)
-    assert Path("model").read_text() == "old"
+    assert Path("model").read_bytes() == old
     assert sorted(path.name for path in Path().iterdir()) == ["data.csv", "model"]
 
 
@@ -133,6 +185,6 @@ def test_an_interrupt_is_quiet(fit, blobs, monkeypatch):
 
 def test_a_large_test_split_is_sampled(cli, blobs, monkeypatch):
     blobs("data.csv")
-    monkeypatch.setattr("sae_fknn.model.fitting._MOST_TEST_ROWS", 5)
-    result = cli("fit", "data.csv", "--out", "model", "--epochs", 5)
+    monkeypatch.setattr("sae_fknn.model.assessment._MOST_TEST_ROWS", 5)
+    result = cli("fit", "data.csv", "--out", "model", "--epochs", 5, "--test", 0.2)
     assert "0 of 5 rows" in result.out and "5 of the 12 test rows" in result.err

@@ -1,19 +1,36 @@
+import io
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
+import torch
 
+from sae_fknn.model.file import load_model, save_model
+from sae_fknn.network.network import Network
 from sae_fknn.storage import load_bundle, save_bundle
 
 
-def test_a_model_of_format_1_keeps_its_answers(cli, fixtures):
+@pytest.mark.parametrize(
+    ("model", "data", "flags"), [("model-1", "leaves.csv", ()), ("model-1-patch", "strokes.npz", ("--neighbors",))]
+)
+def test_a_released_model_keeps_its_answers_and_can_be_saved_again(cli, fixtures, model, data, flags):
     """Never rewrite these fixtures. A new format adds its own beside them."""
-    rows = cli("predict", fixtures / "model-1.safetensors", fixtures / "leaves.csv").rows
-    expected = (fixtures / "model-1-predictions.csv").read_text().splitlines()
-    assert list(rows[0]) == expected[0].split(",")
-    for row, line in zip(rows, expected[1:], strict=True):
-        (label, *memberships), (old_label, *old_memberships) = row.values(), line.split(",")
-        assert label == old_label
-        assert list(map(float, memberships)) == pytest.approx(list(map(float, old_memberships)), abs=1e-3)
+    expected = pd.read_csv(fixtures / f"{model}-predictions.csv")
+    save_model("again", load_model(fixtures / f"{model}.safetensors"))
+    for path in (fixtures / f"{model}.safetensors", "again"):
+        answers = pd.read_csv(io.StringIO(cli("predict", path, fixtures / data, *flags).out))
+        pd.testing.assert_frame_equal(answers, expected, atol=1e-3)
+
+
+def test_a_format_1_model_keeps_its_decoder(fixtures):
+    arrays, meta, _ = load_bundle(fixtures / "model-1-patch.safetensors")
+    model = load_model(fixtures / "model-1-patch.safetensors")
+    first, second = ([arrays[f"network.decoder.{i}.{name}"] for name in ("weight", "bias")] for i in (0, 1))
+    assert [layer["input_units"] for layer in meta["network"]["decoder"]] == ["gaussian", "rectified"]
+    expected = (model.codes @ first[0] + first[1]).clip(0) @ second[0] + second[1]
+    rebuilt = Network.from_storage(*model.network).reconstruct(torch.from_numpy(model.codes))
+    np.testing.assert_allclose(rebuilt, expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(

@@ -2,33 +2,81 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sae_fknn.spec.defaults import choose_recipe
-from sae_fknn.spec.options import TrainingOptions
+from sae_fknn.errors import UserError
+from sae_fknn.spec.defaults import DataFacts, spec_for
+from sae_fknn.spec.model import Spec
+from sae_fknn.spec.options import Options
+
+MNIST = DataFacts(55_000, 784, 10, (1, 28, 28))
 
 
-@pytest.mark.parametrize("neighborhood", [0, 1])
-@given(n_rows=st.integers(2, 20_000_000), n_features=st.integers(1, 100_000))
-def test_work_is_bounded_at_any_size(neighborhood, n_rows, n_features):
-    recipe = choose_recipe(TrainingOptions(neighborhood=neighborhood), n_rows, n_features, None, 2)
-    assert recipe.pretraining_rows <= recipe.finetuning_rows <= n_rows
-    assert recipe.finetuning_rows * n_features <= 1 << 28
-    assert 0 < recipe.finetuning_rows * recipe.finetune.epochs * n_features * recipe.layers[0].hidden <= 2e12
+def spec(facts=MNIST, **options):
+    return spec_for(Options.parse(options, ""), facts)
+
+
+@pytest.mark.parametrize("options", [{"neighborhood": 0}, {"pretrain_epochs": 1}])
+@given(n_rows=st.integers(2, 20_000_000), n_inputs=st.integers(1, 100_000))
+def test_an_rbm_stacks_work_is_bounded_at_any_size(options, n_rows, n_inputs):
+    chosen = spec(DataFacts(n_rows, n_inputs, 2), **options)
+    rows = chosen.finetuning_rows or n_rows
+    assert (chosen.pretraining_rows or n_rows) <= min(rows, 20_000) and min(n_rows, 1000) <= rows <= n_rows
+    assert rows * n_inputs <= 1 << 28
+    assert 0 < rows * chosen.finetune.epochs * n_inputs * chosen.layers[0].hidden <= 2e12
 
 
 @given(channels=st.sampled_from([1, 3]), height=st.integers(16, 600), width=st.integers(16, 600))
 def test_the_patch_layer_fits_any_large_picture(channels, height, width):
-    recipe = choose_recipe(TrainingOptions(), 500, channels * height * width, (channels, height, width), 2)
-    patch = recipe.patch.patch
+    chosen = spec(DataFacts(500, channels * height * width, 2, (channels, height, width)))
+    patch = chosen.layers[0].patch
     fewest, most = ((side - patch.size) // patch.stride + 1 for side in sorted((height, width)))
     assert patch.pool <= fewest <= most <= 22
-    assert recipe.finetune.augment is None
+    assert chosen.finetune.augment is None
 
 
-def test_small_pictures_get_no_patch_layer():
-    assert choose_recipe(TrainingOptions(), 1000, 64, (1, 8, 8), 10).patch is None
+@pytest.mark.parametrize(("side", "options", "has_one"), [(15, {}, False), (16, {}, True), (8, {"patch": {"size": 3}}, True), (28, {"patches": False}, False)])
+def test_which_pictures_get_a_patch_layer(side, options, has_one):
+    assert (spec(DataFacts(1000, side**2, 10, (1, side, side)), **options).layers[0].kind == "patch") == has_one
 
 
 def test_reconstruction_of_mnist_gets_the_papers_network():
-    recipe = choose_recipe(TrainingOptions(neighborhood=0, patches=False), 55_000, 784, (1, 28, 28), 10)
-    layers = [(layer.hidden, layer.hidden_units) for layer in recipe.layers]
+    chosen = spec(neighborhood=0, patches=False)
+    layers = [(layer.hidden, layer.hidden_units) for layer in chosen.layers]
     assert layers == [(1000, "binary"), (500, "binary"), (250, "binary"), (30, "gaussian")]
+    assert chosen.finetune.objectives == {"reconstruction": 1}
+
+
+@pytest.mark.parametrize("facts", [MNIST, DataFacts(500, 12, 3)])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"layers": (9, 7, 3)}, {"pretrain_epochs": 7}, {"epochs": 77}, {"batch_size": 77}, {"learning_rate": 0.77},
+        {"neighborhood": 0.5}, {"reconstruction": 0.5}, {"rbm": {"momentum": 0.7}}, {"finetune": {"dropout": 0.7}},
+        {"seed": 7}, {"precision": "float32"}, {"k": 7}, {"p": 7}, {"soft_labels": 7}, {"class_weight": "balanced"},
+    ],
+    ids=str,
+)  # fmt: skip
+def test_every_option_changes_the_spec_and_survives_as_json(facts, options):
+    chosen = spec(facts, **options)
+    assert chosen != spec(facts)
+    assert Spec.parse(chosen.model_dump(mode="json"), "") == chosen
+
+
+def test_a_key_of_a_section_is_the_option_of_its_name():
+    assert spec(finetune={"neighborhood": 0, "epochs": 3}, rbm={"epochs": 2}) == spec(neighborhood=0, epochs=3, pretrain_epochs=2)
+    with pytest.raises(UserError, match=r"`epochs` is 3, but finetune\.epochs is 4"):
+        spec(epochs=3, finetune={"epochs": 4})
+
+
+@pytest.mark.parametrize(
+    ("layers", "finetune", "message"),
+    [
+        ([{"hidden": 3}, {"hidden": 3, "patch": {}}, {"hidden": 3}], {}, "must be the first"),
+        ([{"hidden": 3, "patch": {}}], {}, "needs a dense layer above"),
+        ([{"hidden": 3, "visible_units": "gaussian"}], {"loss": "cross_entropy"}, "needs binary visible units"),
+        ([{"hidden": 3}], {"dropout": 0.1}, "no effect without a hidden layer"),
+        ([{"kind": "magic"}], {}, "layer 1.kind: use one of dense"),
+    ],
+)
+def test_layers_that_do_not_fit_together_are_refused(layers, finetune, message):
+    with pytest.raises(UserError, match=message):
+        Spec.parse({"layers": layers, "finetune": finetune}, "")

@@ -58,8 +58,8 @@ def _warn_of_training_rows(model: Model, found: Neighbors) -> None:
     # A few repeats are normal in any test split.
     if n_seen >= min(0.1 * len(sizes), 0.9 * len(model.codes)):
         _log.warning(
-            f"{n_seen:,} of these {len(sizes):,} rows match the model's training rows. If they are those rows, "
-            "this error is not held-out: use the figure that fit printed, or evaluate on new rows."
+            f"{n_seen:,} of these {len(sizes):,} rows match the model's training rows. If they are those "
+            "rows, this error is not held-out: use the figure that fit printed, or evaluate on new rows."
         )
 
 

@@ -16,7 +16,7 @@ _ARGUMENTS |= {section: f"{section}_settings" for section in SECTIONS}
 
 
 def seed_from(random_state: int | np.random.RandomState | None) -> int:
-    """A number means what it means to `--seed`. None takes fresh entropy, and not NumPy's global generator."""
+    """A number means what it means to `--seed`. None leaves NumPy's global generator alone."""
     if random_state is None:
         return int(np.random.default_rng().integers(2**31))
     generator = check_random_state(random_state)

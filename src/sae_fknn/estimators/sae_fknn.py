@@ -45,7 +45,7 @@ class SAEFKNNClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Class
     class_weight : "balanced" or dict, default=None
         Each class's weight in the vote. "balanced" gives a rare class as much say as a common one.
     neighborhood : float, default=None
-        The weight of the objective that draws each class together. 0, without `patches`, is the paper's method.
+        The weight of the objective that draws each class together. 0 is the paper's method.
     reconstruction, pretrain_epochs, n_epochs, batch_size, learning_rate, scaling, image_shape, patches, \\
 augment, rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         As in `StackedAutoencoder`.
@@ -187,7 +187,7 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
         return cls(**known, device=device)._adopt(model, None)
 
     def _adopt(self, model: Model, rows: Any) -> Self:
-        """`rows` is the training data, if it came in memory. Later data must then have its columns, in order."""
+        """`rows` is the training data, if it came in memory. Later data must then match its columns."""
         self._checks_columns = rows is not None and rows.ndim == 2
         if self._checks_columns:
             validate_data(self, rows, skip_check_array=True)

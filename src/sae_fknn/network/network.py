@@ -73,7 +73,7 @@ class Network:
         def through(layer: Layer, values: Tensor) -> Tensor:
             return activate(layer(values.to(compute.device), compute.dtype), layer.units)
 
-        # Layer by layer, so that a stack's features are the same whether it is applied at once or as it grows.
+        # Layer by layer, so that a stack gives the same features at once as it did while it grew.
         with as_guest():
             for layer in self.to(compute.device).encoder:
                 inputs = in_chunks(partial(through, layer), inputs)
