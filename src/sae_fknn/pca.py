@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.linalg import eigh
 
 _CHUNK_VALUES = 1 << 22
 # A direction with less than this share of the largest variance is rounding noise, and whitening stops there.
 _NOISE = 1e-6
+# A full decomposition takes the cube of the smaller side. Past this, a few axes are found by iteration.
+_LARGEST_FULL = 4096
+_ITERATIONS = 8
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,12 @@ def fit_pca(rows: np.ndarray, components: int) -> PCA:
     n_rows, n_features = rows.shape
     components = min(components, n_rows, n_features)
     mean = rows.mean(axis=0, dtype=np.float64).astype(np.result_type(rows, np.float32))
-    if n_rows < n_features:
+    if min(rows.shape) > max(_LARGEST_FULL, 20 * components):
+        values, axes = _by_subspace_iteration(rows, mean, components)
+    elif n_rows < n_features:
         # The Gram matrix is smaller and has the same eigenvalues.
         centred = rows - mean
-        scatter = (centred @ centred.T).astype(np.float64)
-        values, vectors = _leading_eigenpairs(scatter, components)
+        values, vectors = _leading_eigenpairs((centred @ centred.T).astype(np.float64), components)
         axes = np.linalg.qr(centred.T @ vectors).Q
     else:
         scatter = np.zeros((n_features, n_features))
@@ -52,11 +55,25 @@ def fit_pca(rows: np.ndarray, components: int) -> PCA:
         values, axes = _leading_eigenpairs(scatter, components)
     # An eigenvector's sign is arbitrary, so make its largest entry positive.
     axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), np.arange(components)])
-    return PCA(mean, axes, np.maximum(values, 0) / n_rows, float(np.trace(scatter)) / n_rows)
+    total = sum(np.square(chunk).sum(dtype=np.float64) for chunk in _centred_chunks(rows, mean))
+    return PCA(mean, axes, np.maximum(values, 0) / n_rows, float(total) / n_rows)
+
+
+def _by_subspace_iteration(rows: np.ndarray, mean: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The scatter matrix's leading eigenpairs, without forming it."""
+    # Spare axes speed up the convergence of the wanted ones.
+    images = np.random.default_rng(0).normal(size=(len(mean), 2 * count + 20))
+    for _ in range(_ITERATIONS):
+        basis = np.linalg.qr(images).Q
+        probes, images = basis.astype(mean.dtype), np.zeros(basis.shape)
+        for chunk in _centred_chunks(rows, mean):
+            images += chunk.T @ (chunk @ probes)
+    values, vectors = _leading_eigenpairs(basis.T @ images, count)
+    return values, basis @ vectors
 
 
 def _leading_eigenpairs(matrix: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
-    values, vectors = eigh(matrix, driver="evd")
+    values, vectors = np.linalg.eigh(matrix)
     return values[::-1][:count], vectors[:, ::-1][:, :count]
 
 

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from sae_fknn.compiling import compiled
 from sae_fknn.errors import UserError
 from sae_fknn.spec.classifiers import PerceptronSettings
 
@@ -46,7 +46,7 @@ def train_perceptron(
     return ThresholdUnits(weights[:, :-1].copy(), weights[:, -1].copy(), epoch + 1)
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc", "contract"})
+@compiled("reassoc", "contract")
 def _epoch(
     inputs: np.ndarray,
     targets: np.ndarray,
@@ -75,7 +75,7 @@ def _epoch(
     return mistakes
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _add_input(weights: np.ndarray, values: np.ndarray, factor: float) -> None:
     for feature in range(len(values)):
         weights[feature] += factor * values[feature]

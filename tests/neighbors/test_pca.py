@@ -20,3 +20,14 @@ def test_too_many_components_stay_orthonormal_and_finite(rows):
     pca = fit_pca(rows, 40)
     np.testing.assert_allclose(pca.axes.T @ pca.axes, np.eye(min(rows.shape)), atol=1e-12)
     assert np.isfinite(pca.transform(rows + 1, whitening=1)).all()
+
+
+def test_iteration_on_large_input_finds_the_axes_of_the_full_decomposition(monkeypatch):
+    rng = np.random.default_rng(0)
+    rows = (rng.normal(size=(400, 300)) / np.arange(1, 301) ** 0.5 + 5).astype(np.float32)
+    full = fit_pca(rows, 6)
+    monkeypatch.setattr("sae_fknn.pca._LARGEST_FULL", 100)
+    iterated = fit_pca(rows, 6)
+    assert not np.array_equal(iterated.axes, full.axes)
+    np.testing.assert_allclose(iterated.variances, full.variances, rtol=1e-5)
+    np.testing.assert_allclose(iterated.axes, full.axes, atol=1e-3)

@@ -38,6 +38,8 @@ class FuzzyKNNClassifier(NeighborClassifier):
         Keller's soft labels of the training rows.
     """
 
+    p: float
+
     def __init__(
         self,
         n_neighbors: int = 5,

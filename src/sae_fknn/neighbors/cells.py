@@ -1,26 +1,13 @@
 """Reference sketches grouped into Voronoi cells, so that a query can rule out a whole cell at once."""
 
-from typing import NamedTuple
-
 import numpy as np
 
+from sae_fknn.neighbors.kernels import Cells
 from sae_fknn.neighbors.sketch import spread_sample
 from sae_fknn.neighbors.threads import map_blocks
 
 _SAMPLE_PER_CELL = 32
 _LLOYD_STEPS = 3
-
-
-class Cells(NamedTuple):
-    # A probe is (−2 × sketch, squared length). Its product with (query sketch, 1) is the squared distance
-    # less the query's squared length.
-    probes: np.ndarray  # (references, width + 1), cell by cell, with lengths shortened by the slack
-    rows: np.ndarray  # (references,) the reference row behind each probe
-    starts: np.ndarray  # (cells + 1,) where each cell begins
-    centre_probes: np.ndarray  # (cells, width + 1)
-    separations: np.ndarray  # (cells, cells) squared distances between centres, rounded up
-    reach: float  # the greatest squared length of a reference
-    slack: float
 
 
 def build_cells(sketches: np.ndarray, slack: float) -> Cells:

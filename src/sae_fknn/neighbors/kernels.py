@@ -3,13 +3,11 @@
 A query's best rows so far are a max-heap on (squared distance, row), so its k-th distance is at the root.
 """
 
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-if TYPE_CHECKING:
-    from sae_fknn.neighbors.cells import Cells
+from sae_fknn.compiling import compiled
 
 _TILE_QUERIES = 256
 _TILE_REFERENCES = 512
@@ -17,7 +15,19 @@ _FLOAT32_UNDERFLOW = 1e-30
 _FLOAT64_UNDERFLOW = 1e-300
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc"})
+class Cells(NamedTuple):
+    # A probe is (−2 × sketch, squared length). Its product with (query sketch, 1) is the squared distance
+    # less the query's squared length.
+    probes: np.ndarray  # (references, width + 1), cell by cell, with lengths shortened by the slack
+    rows: np.ndarray  # (references,) the reference row behind each probe
+    starts: np.ndarray  # (cells + 1,) where each cell begins
+    centre_probes: np.ndarray  # (cells, width + 1)
+    separations: np.ndarray  # (cells, cells) squared distances between centres, rounded up
+    reach: float  # the greatest squared length of a reference
+    slack: float
+
+
+@compiled("reassoc")
 def centre_rows(rows: np.ndarray, mean: np.ndarray, stretch: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """`(rows − mean) × stretch` in float64, and each result's squared length."""
     centred, lengths = np.empty(rows.shape), np.empty(len(rows))
@@ -31,7 +41,7 @@ def centre_rows(rows: np.ndarray, mean: np.ndarray, stretch: np.ndarray) -> tupl
     return centred, lengths
 
 
-@njit(nogil=True, cache=True, fastmath={"reassoc"})
+@compiled("reassoc")
 def _squared_distance(references: np.ndarray, row: int, query: np.ndarray, weights: np.ndarray) -> float:
     total = 0.0
     for feature in range(len(query)):
@@ -40,7 +50,7 @@ def _squared_distance(references: np.ndarray, row: int, query: np.ndarray, weigh
     return total
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _offer(squares: np.ndarray, rows: np.ndarray, square: float, row: int) -> None:
     """Put the row in place of the heap's worst, if it is better."""
     if square > squares[0] or (square == squares[0] and row > rows[0]):
@@ -59,7 +69,7 @@ def _offer(squares: np.ndarray, rows: np.ndarray, square: float, row: int) -> No
     squares[slot], rows[slot] = square, row
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def sort_heaps(squares: np.ndarray, rows: np.ndarray) -> None:
     for query in range(len(rows)):
         for last in range(rows.shape[1] - 1, 0, -1):
@@ -68,7 +78,7 @@ def sort_heaps(squares: np.ndarray, rows: np.ndarray) -> None:
             squares[query, last], rows[query, last] = worst_square, worst_row
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def measure_all(
     references: np.ndarray, weights: np.ndarray, queries: np.ndarray, squares: np.ndarray, rows: np.ndarray
 ) -> None:
@@ -80,7 +90,7 @@ def measure_all(
                 _offer(squares[query], rows[query], square, row)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _any_within(bounds: np.ndarray, cut: np.float32) -> bool:
     # No early exit, so that the loop is vectorised.
     found = False
@@ -89,14 +99,14 @@ def _any_within(bounds: np.ndarray, cut: np.float32) -> bool:
     return found
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def measure_survivors(
     references: np.ndarray,
     weights: np.ndarray,
     queries: np.ndarray,
     squares: np.ndarray,
     rows: np.ndarray,
-    cells: "Cells",
+    cells: Cells,
     sketches: np.ndarray,
     scale: float,
     scores: np.ndarray,
@@ -145,13 +155,13 @@ def measure_survivors(
                                 cut = _cut(squares[query, 0], scale, length)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _limit(square: float, scale: float) -> float:
     """A squared distance in the units of the sketches, rounded up."""
     return (square + _FLOAT64_UNDERFLOW) * scale * scale + _FLOAT32_UNDERFLOW
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _cut(square: float, scale: float, length: float) -> np.float32:
     """The largest product with a probe that a row within `square` of the query can have."""
     return np.float32(np.inf if length == np.inf else _limit(square, scale) - length)

@@ -23,7 +23,7 @@ class References:
         soft_labels: int = 0,
         feature_weights: FeatureWeights = None,
     ) -> None:
-        from sae_fknn.neighbors.search import NeighborIndex
+        from sae_fknn.neighbors.search import NeighborIndex  # loads numba, which stored polls do without
 
         self.points, self.labels, self.n_classes = as_rows(points), labels, n_classes
         self._copies = Copies.among(self.points)

@@ -3,17 +3,18 @@
 Cheap float32 lower bounds rule out most rows. Only the rest are measured, and only measurements decide.
 """
 
-from functools import cached_property
+from contextlib import nullcontext
 from itertools import pairwise
 
 import numpy as np
 
 from sae_fknn.errors import UserError
-from sae_fknn.neighbors.cells import Cells, build_cells, centre_scores
-from sae_fknn.neighbors.kernels import measure_all, measure_survivors, sort_heaps
+from sae_fknn.neighbors.cells import build_cells, centre_scores
+from sae_fknn.neighbors.kernels import Cells, measure_all, measure_survivors, sort_heaps
 from sae_fknn.neighbors.sketch import Sketcher, fit_sketcher
 from sae_fknn.neighbors.table import FeatureWeights, Neighbors, as_rows, check_k, without_self
-from sae_fknn.neighbors.threads import map_blocks, thread_count
+from sae_fknn.neighbors.threads import map_blocks, one_blas_thread
+from sae_fknn.threads import thread_count
 
 # Below any of these, measuring every pair is quicker than preparing the bounds.
 _FEW_QUERIES = 32
@@ -24,6 +25,8 @@ _BLOCK_QUERIES = 2048
 _WAVES = (1, 4, 12)
 _FARTHEST = 1e152  # the square of twice this still fits in float64
 
+_Job = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # the arguments of `measure_all`
+
 
 class NeighborIndex:
     """References to search again and again. They are not copied, so leave them unchanged."""
@@ -32,6 +35,7 @@ class NeighborIndex:
         self.references = as_rows(references)
         self.weights = _as_weights(feature_weights, self.references.shape[1])
         self._largest = self._largest_in(self.references)
+        self._bounds: tuple[Sketcher, Cells] | None = None
 
     def nearest(self, queries: np.ndarray, k: int) -> Neighbors:
         """The `k` nearest references of each query."""
@@ -42,7 +46,7 @@ class NeighborIndex:
                 f"The queries have {queries.shape[1]} features, the references {len(self.weights)}."
             )
         self._largest_in(queries)
-        bounds = self._bounds if self._bounds_pay(len(queries)) else None
+        bounds = self._built_bounds() if self._bounds_pay(len(queries)) else None
         squares = np.full((len(queries), k), np.inf)
         rows = np.full((len(queries), k), len(self.references), np.intp)
 
@@ -63,19 +67,23 @@ class NeighborIndex:
         # Equal blocks, the same number for each thread.
         threads = 1 if bounds is None and self._is_small(len(queries)) else thread_count()
         n_blocks = threads * (1 + len(queries) // (threads * _BLOCK_QUERIES))
-        map_blocks(search, len(queries), 1 + len(queries) // n_blocks)
+        with nullcontext() if bounds is None else one_blas_thread():
+            map_blocks(search, len(queries), 1 + len(queries) // n_blocks)
         return Neighbors(np.sqrt(squares, out=squares), rows)
 
-    @cached_property
-    def _bounds(self) -> tuple[Sketcher, Cells]:
-        sketcher = fit_sketcher(self.references, self.weights, self._largest)
-        return sketcher, build_cells(sketcher.in_parallel(self.references), sketcher.slack)
+    def _built_bounds(self) -> tuple[Sketcher, Cells]:
+        # No lock, which a forked child could inherit held. At worst, two threads build the same.
+        if self._bounds is None:
+            with one_blas_thread():
+                sketcher = fit_sketcher(self.references, self.weights, self._largest)
+                self._bounds = sketcher, build_cells(sketcher.in_parallel(self.references), sketcher.slack)
+        return self._bounds
 
     def _is_small(self, n_queries: int) -> bool:
         return n_queries * self.references.size < _FEW_OPERATIONS
 
     def _bounds_pay(self, n_queries: int) -> bool:
-        if "_bounds" in vars(self):
+        if self._bounds is not None:
             return True
         return (
             n_queries >= _FEW_QUERIES
@@ -105,7 +113,7 @@ def nearest_others(references: np.ndarray, k: int, *, feature_weights: FeatureWe
     return without_self(nearest(references, references, k + 1, feature_weights=feature_weights))
 
 
-def _measure_within_bounds(job: tuple[np.ndarray, ...], sketcher: Sketcher, cells: Cells) -> None:
+def _measure_within_bounds(job: _Job, sketcher: Sketcher, cells: Cells) -> None:
     sketches = sketcher(job[2])
     scores = centre_scores(sketches[:, :-1], cells.centre_probes)  # (queries, cells)
     homes, ranked = scores.argmin(axis=1), np.sort(scores, axis=1)

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 from scipy.ndimage import correlate1d, gaussian_filter
 
+from sae_fknn.compiling import compiled
 from sae_fknn.neighbors.references import References
 from sae_fknn.neighbors.search import NeighborIndex
 from sae_fknn.neighbors.table import Neighbors
-from sae_fknn.neighbors.threads import map_blocks
+from sae_fknn.neighbors.threads import map_blocks, one_blas_thread
 from sae_fknn.neighbors.ties import through_ties
 
 _TANGENTS = 7
@@ -62,7 +62,8 @@ class TangentReferences(References):
             job = queries[rows], candidates[rows], lengths[rows], squares[rows]
             _measure(self._planes, planes, self._grid, *job)
 
-        map_blocks(measure, len(candidates), 64)
+        with one_blas_thread():
+            map_blocks(measure, len(candidates), 64)
         order = np.lexsort((candidates, squares))
         distances = np.sqrt(np.take_along_axis(squares, order, axis=1)) * self._unit
         return Neighbors(distances, np.take_along_axis(candidates, order, axis=1))
@@ -77,7 +78,7 @@ class TangentReferences(References):
         return planes.reshape(3, *rows.shape)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _measure(
     references: np.ndarray,
     queries: np.ndarray,
@@ -103,7 +104,7 @@ def _measure(
             squares[line, position] = _unexplained(products, gram)
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _write_tangents(along_y: np.ndarray, along_x: np.ndarray, grid: np.ndarray, out: np.ndarray) -> None:
     # Rotation, scaling and the two shears are sums and differences of the four products below, so these
     # span the same plane. A loop for each tangent, because one with seven stores is not vectorised.
@@ -118,7 +119,7 @@ def _write_tangents(along_y: np.ndarray, along_x: np.ndarray, grid: np.ndarray, 
         out[6, pixel] = along_x[pixel] * along_x[pixel] + along_y[pixel] * along_y[pixel]
 
 
-@njit(nogil=True, cache=True)
+@compiled()
 def _unexplained(products: np.ndarray, gram: np.ndarray) -> float:
     """The squared length of the difference once every tangent is eliminated from the Gram matrix."""
     last = 2 * _TANGENTS

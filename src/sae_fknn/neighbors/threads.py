@@ -1,10 +1,15 @@
-"""Independent blocks of rows, spread over the cores."""
+"""Independent blocks of rows, spread over the cores in place of BLAS's own threads."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from importlib import import_module
+from threading import Lock
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from sae_fknn.threads import thread_count
 
@@ -17,6 +22,49 @@ def map_blocks(work: Callable[[slice], Result], n_rows: int, block_rows: int) ->
     workers = min(thread_count(), len(blocks))
     if workers <= 1:
         return [work(block) for block in blocks]
-    # Each worker calls BLAS itself, whose own threads would only compete with it.
-    with threadpool_limits(1, user_api="blas"), ThreadPoolExecutor(workers) as pool:
+    with ThreadPoolExecutor(workers) as pool:
         return list(pool.map(work, blocks))
+
+
+class _BlasLimit:
+    """BLAS's threads spin while they wait, which stalls beside any busy thread, and can hang after a fork.
+
+    The limit is the whole process's, so the first search to start sets it and the last to end lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._holders, self._limit = Lock(), 0, ExitStack()
+        if hasattr(os, "register_at_fork"):
+            os.register_at_fork(
+                before=self._lock.acquire, after_in_parent=self._lock.release, after_in_child=self._reset
+            )
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        libraries = _blas_libraries()
+        with self._lock:
+            if not self._holders:
+                self._limit.enter_context(libraries.limit(limits=1))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._limit.close()
+
+    def _reset(self) -> None:
+        """The parent's searches do not go on in its child."""
+        self._holders = 0
+        self._limit.close()
+        self._lock.release()
+
+
+one_blas_thread = _BlasLimit()
+
+
+@cache
+def _blas_libraries() -> ThreadpoolController:
+    import_module("scipy.linalg")  # compiled loops call SciPy's BLAS, and only a loaded one is found
+    return ThreadpoolController().select(user_api="blas")
