@@ -48,9 +48,9 @@ class CurvePoint(NamedTuple):
 def search_split(dataset: Dataset, depth: int = KS[-1]) -> SplitPolls:
     """Polls to store. By default they are as deep as `auto` looks, unless the fit rows are fewer."""
     points, split, depth = dataset.values, dataset.split, min(depth, dataset.split.n_fit)
-    return SplitPolls(
-        _references(dataset, split.fit).poll(points[split.val], depth),
-        _references(dataset, split.train).poll(points[split.test], depth),
+    return SplitPolls._make(
+        References(points[known], dataset.labels[known], len(dataset.classes)).poll(points[asked], depth)
+        for known, asked in ((split.fit, split.val), (split.train, split.test))
     )
 
 
@@ -80,12 +80,14 @@ def vote_on(
     weights = class_weights(settings.class_weight, labels[split.train], dataset.classes)
     is_plain = not settings.soft_labels and feature_weights is None and (truth >= 0).any()
     if stored and is_plain and depth <= stored.val.neighbors.depth:
-        polls = [lambda rows, k: stored.val.of_queries(rows).first(k)]
+        val_poll, test_poll = (replace(poll, distance_floor=settings.distance_floor) for poll in stored)
+        polls = [lambda rows, k: val_poll.of_queries(rows).first(k)]
         k, p = choose_by_polls(settings, polls, [truth], split.n_fit, weights, crisp)
-        val, test = (poll.first(k).vote(p, weights) for poll in stored)
+        val, test = val_poll.first(k).vote(p, weights), test_poll.first(k).vote(p, weights)
     else:
+        options = settings.soft_labels, feature_weights, settings.distance_floor
         fit, train = (
-            _references(dataset, rows, settings.soft_labels, feature_weights)
+            References(points[rows], labels[rows], len(dataset.classes), *options)
             for rows in (split.fit, split.train)
         )
         k, p = choose_vote(settings, [fit], [points[split.val]], [truth], weights, crisp)
@@ -95,18 +97,18 @@ def vote_on(
 
 
 def validation_curve(
-    stored: SplitPolls, dataset: Dataset, ks: Sequence[int], ps: Sequence[float]
+    stored: SplitPolls,
+    dataset: Dataset,
+    ks: Sequence[int],
+    ps: Sequence[float],
+    settings: VoteSettings | None = None,
 ) -> list[CurvePoint]:
-    """For each k, the error of the crisp vote and then of the fuzzy vote at each p."""
-    truth = dataset.labels[dataset.split.val]
+    """For each k, the error of the crisp vote and then of the fuzzy vote at each p, without soft labels."""
+    settings, split = settings or VoteSettings(), dataset.split
+    weights = class_weights(settings.class_weight, dataset.labels[split.train], dataset.classes)
+    deepest = replace(stored.val, distance_floor=settings.distance_floor)
     return [
-        CurvePoint(k, p, 100 * float(np.mean(poll.vote(p).labels != truth)))
-        for k, poll in zip(ks, map(stored.val.first, ks), strict=True)
+        CurvePoint(k, p, 100 * float(np.mean(poll.vote(p, weights).labels != dataset.labels[split.val])))
+        for k, poll in zip(ks, map(deepest.first, ks), strict=True)
         for p in (None, *ps)
     ]
-
-
-def _references(
-    dataset: Dataset, rows: slice, soft_labels: int = 0, weights: FeatureWeights = None
-) -> References:
-    return References(dataset.values[rows], dataset.labels[rows], len(dataset.classes), soft_labels, weights)

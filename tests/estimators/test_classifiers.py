@@ -76,6 +76,18 @@ def test_fuzzy_knn_matches_inverse_square_weights_in_scikit_learn():
     np.testing.assert_array_equal(restored.kneighbors(X[:5], 2, False), peer.kneighbors(X[:5], 2, False))
 
 
+def test_tied_rows_share_the_vote_and_are_listed_in_row_order():
+    model = FuzzyKNNClassifier(3).fit([[1], [-1], [1], [-1]], ["a", "b", "a", "b"])
+    assert model.predict_proba([[0]]).tolist() == [[0.5, 0.5]]
+    assert model.kneighbors([[0]], return_distance=False).tolist() == [[0, 1, 2]]
+
+
+def test_class_weights_scale_the_votes():
+    model = FuzzyKNNClassifier(4, class_weight="balanced").fit(CORNERS, AND)
+    np.testing.assert_allclose(model.predict_proba([[0.5, 0.5]]), [[0.5, 0.5]])
+    assert model.set_params(class_weight={1: 4}).fit(CORNERS, AND).predict([[0.5, 0.5]]) == 1
+
+
 def test_labels_come_back_as_given():
     model = FuzzyKNNClassifier(1).fit([[0], [1], [2]], [7, -1, 100])
     assert model.classes_.tolist() == [-1, 7, 100]
@@ -89,6 +101,7 @@ def test_labels_come_back_as_given():
         (FuzzyKNNClassifier(5), "n_neighbors is 5.*only 4"),
         (FuzzyKNNClassifier(1, p=1), "above 1"),
         (FuzzyKNNClassifier(1, soft_labels=-1), "soft_labels"),
+        (FuzzyKNNClassifier(1, class_weight={2: 1}), "not a class"),
         (TangentKNNClassifier(), "image_shape"),
         (TangentKNNClassifier(image_shape=(2, 2)), "image_shape"),
         (TangentKNNClassifier(shortlist=0), "shortlist"),

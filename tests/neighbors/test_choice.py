@@ -30,10 +30,16 @@ def plain_loss(all_distances, matrix, truth, k, p, weights):
 
 @pytest.mark.parametrize("flags", [False, True])
 @pytest.mark.parametrize(
-    ("crisp", "soft", "weights", "held_out"),
-    [(False, 0, None, 2), (True, 0, None, 1), (False, 3, np.arange(1.0, 7), 1), (False, 0, None, 0)],
+    ("crisp", "soft", "floor", "weights", "held_out"),
+    [
+        (False, 0, 0, None, 2),
+        (True, 0, 0, None, 1),
+        (False, 0, 4, None, 1),
+        (False, 3, 0, np.arange(1.0, 7), 1),
+        (False, 0, 0, None, 0),
+    ],
 )
-def test_the_choice_has_the_least_loss(flags, crisp, soft, weights, held_out):
+def test_the_choice_has_the_least_loss(flags, crisp, soft, floor, weights, held_out):
     points, labels = noisy(60, 6, flags=flags)
     odd = np.arange(60) % 2 == 1
     folds = [(odd, ~odd), (~odd, odd)][:held_out] or [(odd, odd)]
@@ -45,8 +51,8 @@ def test_the_choice_has_the_least_loss(flags, crisp, soft, weights, held_out):
         if not held_out:
             np.fill_diagonal(distances, np.inf)
         for k, p in losses:
-            losses[k, p] += plain_loss(distances, matrix, labels[asked], k, p, weights)
-    references = [References(points[known], labels[known], 6, soft) for known, _ in folds]
+            losses[k, p] += plain_loss(np.hypot(distances, floor), matrix, labels[asked], k, p, weights)
+    references = [References(points[known], labels[known], 6, soft, None, floor) for known, _ in folds]
     queries, truths = ([array[asked] for _, asked in folds[:held_out]] for array in (points, labels))
     chosen = choose_vote(AUTO, references, queries, truths, weights, crisp)
     assert losses[chosen] <= min(losses.values()) * 1.001
@@ -74,7 +80,7 @@ def test_rows_of_an_unseen_class_are_passed_over():
 
 
 def test_balanced_weights_find_a_class_in_one_row_of_a_hundred(monkeypatch):
-    monkeypatch.setattr(choice, "_MOST_QUERIES", 300)
+    monkeypatch.setattr(choice, "_QUERY_LIMITS", (300, 300))
     labels = (np.arange(8000) % 100 == 0).astype(int)
     points = np.random.default_rng(0).normal(size=(8000, 3)) + 1.3 * labels[:, None]
     references, recalls = References(points[:4000], labels[:4000], 2), {}

@@ -52,13 +52,13 @@ def test_both_votes_match_scikit_learn_whatever_is_stored(depth, weights):
 
 
 @pytest.mark.parametrize("split", [SPLIT, Split(160, 0, 50)])
-@pytest.mark.parametrize("values", [{}, {"k": 4}, {"class_weight": {"b": 3}}])
+@pytest.mark.parametrize("values", [{}, {"k": 4}, {"distance_floor": 2}, {"class_weight": {"b": 3}}])
 def test_stored_polls_choose_and_vote_as_a_fresh_search_does_among_ties(monkeypatch, split, values):
-    monkeypatch.setattr(choice, "_MOST_QUERIES", 30)
+    monkeypatch.setattr(choice, "_QUERY_LIMITS", (30, 30))
     dataset, settings = data(POINTS.round(), split), KnnSettings(crisp_k="auto", **values)
     votes = vote_split(dataset, settings, stored(dataset))
     np.testing.assert_equal([*map(vars, votes)], [*map(vars, vote_split(dataset, settings))])
-    references = References(dataset.values[split.fit], LABELS[split.fit], 2)
+    references = References(dataset.values[split.fit], LABELS[split.fit], 2, 0, None, settings.distance_floor)
     weights = class_weights(settings.class_weight, LABELS[split.train], dataset.classes)
     k, p = choice.choose_vote(
         settings, [references], [dataset.values[split.val]], [LABELS[split.val]], weights
@@ -72,10 +72,11 @@ def test_soft_labels_come_from_the_references_alone():
 
 
 def test_the_curve_agrees_with_the_votes():
-    curve = validation_curve(stored(data()), data(), [1, 4], [1.5, 2])
+    values = {"distance_floor": 1, "class_weight": {"a": 3}}
+    curve = validation_curve(stored(data()), data(), [1, 4], [1.5, 2], KnnSettings(**values))
     assert len(curve) == 6
     for k, p, error in curve:
-        fuzzy, crisp = vote_split(data(), KnnSettings(k=k, p=p or 2, crisp_k=k))
+        fuzzy, crisp = vote_split(data(), KnnSettings(k=k, p=p or 2, crisp_k=k, **values))
         assert error == 100 * np.mean((fuzzy if p else crisp).val != LABELS[SPLIT.val])
 
 

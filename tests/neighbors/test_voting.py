@@ -102,6 +102,12 @@ def test_exact_duplicates_share_all_the_weight():
     assert on_a_line([0, 0, 5], [0, 1, 1]).vote([[0]], 3, 2.0).memberships.tolist() == [[0.5, 0.5]]
 
 
+def test_a_distance_floor_softens_the_vote_and_leaves_the_listed_distances():
+    poll = References(np.array([[0], [3]]), np.array([0, 1]), 2, distance_floor=4).poll([[0]], 2)
+    np.testing.assert_allclose([poll.vote(2).memberships, poll.weights(2)], [[[25 / 41, 16 / 41]]] * 2)
+    assert poll.neighbors.distances.tolist() == [[0, 3]]
+
+
 @pytest.mark.parametrize("labels", [[0, 1], [1, 0]])
 def test_a_tied_vote_goes_to_the_nearer_neighbour_and_then_to_the_first_class(labels):
     assert on_a_line([0, 3], labels).vote([[1]], 2, None).labels == labels[0]

@@ -12,10 +12,11 @@ from sae_fknn.neighbors.voting import closeness
 from sae_fknn.spec.vote import VoteSettings
 
 KS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 140, 200)
-PS = (1.05, 1.1, 1.15, 1.25, 1.5, 2.0, 3.0, 5.0, 10.0)
+PS = (1.05, 1.1, 1.15, 1.2, 1.25, 1.35, 1.5, 2.0, 3.0, 5.0, 10.0)
 _USUAL_K, _USUAL_P = 5, 2.0
 _AS_GOOD = 1.001  # among losses within this factor of the least, the most usual k and p win
-_MOST_QUERIES = 4000
+# One row is asked for every few references, within these limits, so choosing costs a small part of training.
+_REFERENCES_PER_QUERY, _QUERY_LIMITS = 5, (2000, 10_000)
 
 PollOf = Callable[[np.ndarray, int], Poll]  # for the held-out rows with these numbers, at this depth
 
@@ -54,9 +55,9 @@ def choose_by_polls(
     losses = np.zeros((len(ks), len(ps)))
     if losses.size > 1 and n_references:
         depths = [min(k, n_references) for k in ks]  # a fold can be too small for a given k
-        for poll_of, truth, weights in zip(
-            polls, truths, _sample_weights(truths, class_weights), strict=True
-        ):
+        most = int(np.clip(n_references // _REFERENCES_PER_QUERY, *_QUERY_LIMITS))
+        samples = _sample_weights(truths, class_weights, most)
+        for poll_of, truth, weights in zip(polls, truths, samples, strict=True):
             if len(rows := np.flatnonzero(weights)):
                 poll = poll_of(rows, depths[-1])
                 losses += _losses(poll, truth[rows], weights[rows], depths, ps, class_weights)
@@ -73,15 +74,17 @@ def _strangeness(vote: tuple[int, float | None]) -> tuple[float, float]:
     return abs(np.log(k / _USUAL_K)), abs(np.log(((p or _USUAL_P) - 1) / (_USUAL_P - 1)))
 
 
-def _sample_weights(truths: Sequence[np.ndarray], class_weights: np.ndarray | None) -> list[np.ndarray]:
+def _sample_weights(
+    truths: Sequence[np.ndarray], class_weights: np.ndarray | None, most: int
+) -> list[np.ndarray]:
     """What each row counts for; 0 if it is not asked. Of too many rows, each class gives its share."""
     truth = np.concatenate(truths)
     weights = np.where(truth >= 0, 1.0 if class_weights is None else class_weights[truth], 0)
-    if np.count_nonzero(weights) > _MOST_QUERIES:
+    if np.count_nonzero(weights) > most:
         rng, total = np.random.default_rng(0), weights.sum()
         for label in np.unique(truth[truth >= 0]):
             rows = rng.permutation(np.flatnonzero(truth == label))
-            asked = min(len(rows), int(np.ceil(_MOST_QUERIES * weights[rows].sum() / total)))
+            asked = min(len(rows), int(np.ceil(most * weights[rows].sum() / total)))
             weights[rows[:asked]] *= len(rows) / asked
             weights[rows[asked:]] = 0
     return np.split(weights / weights.sum(), np.cumsum([len(part) for part in truths])[:-1])
@@ -110,9 +113,9 @@ def _losses(
         n_ranks = max(n_ranks, rank[due].max() + 1)
         steps.append((slots[due], seats[due], shares[due] * places, n_ranks))
 
-    losses = np.empty((len(ks), len(ps)))
+    losses, distances = np.empty((len(ks), len(ps))), poll.floored_distances
     for column, p in enumerate(ps):
-        near = closeness(poll.neighbors.distances, p).ravel()
+        near = closeness(distances, p).ravel()
         totals = np.zeros((n_ranks + 1, len(truth)))  # the last line, for classes that got no vote, stays 0
         for row, (slot, seat, amount, n_seen) in enumerate(steps):
             np.add.at(totals.reshape(-1), slot, amount * near[seat])

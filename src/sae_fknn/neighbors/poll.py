@@ -42,6 +42,13 @@ class Poll:
     labels: np.ndarray  # (references,) class positions, or rows of `soft`
     n_classes: int
     soft: np.ndarray | None = None  # (distinct soft labels, classes), sorted
+    distance_floor: float = 0.0
+
+    @property
+    def floored_distances(self) -> np.ndarray:
+        """What the fuzzy vote weighs by."""
+        distances = self.neighbors.distances
+        return np.hypot(distances, self.distance_floor) if self.distance_floor else distances
 
     def first(self, k: int) -> Self:
         """What a poll of `k` neighbours would have found."""
@@ -76,7 +83,9 @@ class Poll:
         distances, labels = self.neighbors.distances, self.labels[self.neighbors.indices]
         at_last = distances == distances[:, -1:]
         crowds = np.bincount(self.last.owners, self.last.counts, len(distances))
-        weights = closeness(distances, p) * np.where(at_last, (at_last.sum(axis=1) / crowds)[:, None], 1)
+        weights = closeness(self.floored_distances, p) * np.where(
+            at_last, (at_last.sum(axis=1) / crowds)[:, None], 1
+        )
         if class_weights is not None:
             weights *= (class_weights if self.soft is None else self.soft @ class_weights)[labels]
         return weights / self._totals(self.ballots(), p, class_weights).sum(axis=1, keepdims=True)
@@ -114,10 +123,8 @@ class Poll:
         )
 
     def _totals(self, ballots: Ballots, p: float | None, class_weights: np.ndarray | None) -> np.ndarray:
-        distances = self.neighbors.distances
-        weights = closeness(distances, p)[ballots.queries, ballots.places] * ballots.within(
-            distances.shape[1]
-        )
-        totals = np.zeros((len(distances), self.n_classes))
+        near = closeness(self.floored_distances, p)
+        weights = near[ballots.queries, ballots.places] * ballots.within(near.shape[1])
+        totals = np.zeros((len(near), self.n_classes))
         np.add.at(totals.reshape(-1), ballots.queries * self.n_classes + ballots.classes, weights)
         return totals if class_weights is None else totals * class_weights

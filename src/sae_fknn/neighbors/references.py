@@ -22,10 +22,12 @@ class References:
         n_classes: int,
         soft_labels: int = 0,
         feature_weights: FeatureWeights = None,
+        distance_floor: float = 0.0,
     ) -> None:
         from sae_fknn.neighbors.search import NeighborIndex  # loads numba, which stored polls do without
 
         self.points, self.labels, self.n_classes = as_rows(points), labels, n_classes
+        self.distance_floor = distance_floor
         self._copies = Copies.among(self.points)
         self._index = NeighborIndex(self._copies.distinct(self.points), feature_weights)
         self._vote_as(labels, None)
@@ -52,7 +54,7 @@ class References:
             lines, columns = np.nonzero(found.distances == listed.distances[block, -1:])
             voters = self._voters_by_point.of_owners(found.indices[lines, columns])
             last.append(Tally.of((block[lines[voters.owners]], voters.items, voters.counts)))
-        return Poll(listed, Tally.of(*last), self._voters, self.n_classes, self._soft)
+        return Poll(listed, Tally.of(*last), self._voters, self.n_classes, self._soft, self.distance_floor)
 
     def poll_others(self, rows: np.ndarray, k: int) -> Poll:
         """A poll for the references numbered `rows`. Each is left out by its index, so its copies stay in."""
