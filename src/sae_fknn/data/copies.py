@@ -14,7 +14,7 @@ _COMMON_COUNT, _COMMON_SHARE = 20, 0.01
 # Matching on such a value proves little, and the zeros of one-hot or sparse columns go together.
 _USUAL_SHARE = 0.75
 _FEWEST_ROWS_TO_SHOW_REPETITION = 20
-_MOST_REPETITIONS = 10  # of a table of categories; more is a design with replicates
+_MOST_REPETITIONS = 10  # of a table of few kinds of row; more is a design with replicates
 
 
 class Copies(NamedTuple):
@@ -79,10 +79,12 @@ def _leaders_of_repeated(kinds: np.ndarray) -> np.ndarray:
     """In a table that was repeated n times, every n rows of one kind stand for one. The first leads them."""
     counts = np.unique(kinds, return_counts=True)[1]
     size = _repetitions(counts)
+    if size > max(_MOST_REPETITIONS, len(counts) / _MOST_REPETITIONS):
+        size = 1
     order, places = np.argsort(kinds, kind="stable"), np.arange(len(kinds))
     ranks = places - np.repeat(np.cumsum(counts) - counts, counts)
     leaders = np.empty_like(order)
-    leaders[order] = order[places - ranks % (size if size <= _MOST_REPETITIONS else 1)]
+    leaders[order] = order[places - ranks % size]
     return leaders
 
 
