@@ -103,6 +103,12 @@ def test_arrays_that_are_left_out_are_named(tmp_path, caplog):
     assert "arrays data, more." in caplog.text
 
 
+def test_a_plain_name_beats_a_numbered_one(tmp_path):
+    np.savez(tmp_path / "a.npz", X2=[[1]], y2=[2], X=[[3]], y=[4])
+    train, _ = read_labelled(tmp_path, AUTOMATIC)
+    assert (train.values.tolist(), train.labels.tolist()) == ([[3]], [4])
+
+
 def test_gaps_and_missing_labels_in_an_npz(tmp_path):
     np.savez(tmp_path / "a.npz", X=[[1, np.nan], [2, 3]], y=[np.nan, 4], X_test=[[5, 6]])
     train, test = read_labelled(tmp_path, AUTOMATIC)

@@ -69,6 +69,13 @@ def test_equal_rows_among_a_few_categories_are_natural(rng, kind):
     assert is_distinctive(values).mean() < 0.01
 
 
+def test_an_oversampled_class_is_copies_but_common_answers_are_not(rng):
+    originals = np.repeat(np.arange(510), [40] * 10 + [1] * 500)
+    assert np.array_equal(copy_groups(rng.normal(size=(510, 4))[originals]), originals)
+    answers = rng.integers(2, size=(4, 30))[np.arange(2000) % 4] ^ (rng.random((2000, 30)) < 0.05)
+    assert np.bincount(copy_groups(answers)).max() < 20
+
+
 def test_a_floor_row_is_natural_among_measurements_whose_copies_are_not(rng):
     values = rng.normal(size=(1000, 6))
     values[:200], values[-1] = -3, values[500]

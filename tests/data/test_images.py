@@ -136,6 +136,8 @@ def test_deep_pictures_in_another_range_than_in_training(tmp_path):
     )
     with pytest.raises(UserError, match="same range"):
         read_for_model(shares, of_bytes, AUTOMATIC, labelled=False)
+    with pytest.raises(UserError, match=r"a.x.1\.tif reach 1,"):
+        read_labelled(tmp_path, AUTOMATIC)
 
 
 def test_a_model_of_format_1_reads_deep_pictures_as_it_was_trained(tmp_path):

@@ -11,6 +11,7 @@ _SURVEYED_VALUES = 1_000_000
 _TOO_FEW_EXPECTED = np.array([0.05, 0.32, 0.67, 1.0])
 # A row that recurs this often, in both senses, is a category of its own: a floor, a default, a blank.
 _COMMON_COUNT, _COMMON_SHARE = 20, 0.01
+_MOST_FLOORS, _MOST_CATEGORIES = 2, 16
 # Matching on such a value proves little, and the zeros of one-hot or sparse columns go together.
 _USUAL_SHARE = 0.75
 _FEWEST_ROWS_TO_SHOW_REPETITION = 20
@@ -92,10 +93,16 @@ def _beyond_chance(values: np.ndarray, first: np.ndarray, counts: np.ndarray) ->
     """Whether each distinct row would seldom recur, were each cell drawn from its column."""
     shares, originals = counts / len(values), np.maximum(counts // _repetitions(counts), 1)
     common = (originals >= _COMMON_COUNT) & (shares >= _COMMON_SHARE)
+    surveyed = slice(max(200, _SURVEYED_VALUES // values.shape[1]))  # in order of their hash, so at random
+    sample = _cell_keys(np.ascontiguousarray(values[first[surveyed]].T))  # (columns, rows)
+    variety = 1 + np.count_nonzero(np.diff(np.sort(sample)), axis=1)
+    # Several such rows among measurements that otherwise never recur are more likely an oversampled class.
+    if common.sum() > _MOST_FLOORS and np.mean(originals == 1) > 0.5 and variety.max() > _MOST_CATEGORIES:
+        common[:] = False
     too_few = _TOO_FEW_EXPECTED[np.clip(originals - 2, 0, 3)]
     expected = np.full(len(first), float(originals.sum()))
     undecided = np.flatnonzero(~common)
-    for column, levels, level_shares in _independent_columns(values, first, counts):
+    for column, levels, level_shares in _independent_columns(sample, variety, counts[surveyed]):
         cells = _cell_keys(values[first[undecided], column])
         places = np.searchsorted(levels, cells).clip(max=len(levels) - 1)
         share = np.maximum(level_shares[places] * (levels[places] == cells), shares[undecided])
@@ -107,13 +114,10 @@ def _beyond_chance(values: np.ndarray, first: np.ndarray, counts: np.ndarray) ->
 
 
 def _independent_columns(
-    values: np.ndarray, first: np.ndarray, counts: np.ndarray
+    sample: np.ndarray, variety: np.ndarray, counts: np.ndarray
 ) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
     """Columns, most varied first, with their sorted cell keys and shares, but for those that others imply."""
-    surveyed = slice(max(200, _SURVEYED_VALUES // values.shape[1]))  # in order of their hash, so at random
-    weights = counts[surveyed] / counts[surveyed].sum()
-    sample = _cell_keys(np.ascontiguousarray(values[first[surveyed]].T))  # (columns, rows)
-    variety = np.count_nonzero(np.diff(np.sort(sample)), axis=1)
+    weights = counts / counts.sum()
     n_cells, cells = 1, np.zeros(len(weights), np.int64)
     for column in np.argsort(-variety, kind="stable").tolist():
         levels, codes = np.unique(sample[column], return_inverse=True)

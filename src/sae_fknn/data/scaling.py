@@ -146,7 +146,7 @@ def _shared_scaling(values: np.ndarray, kind: ScalingKind, is_image: bool, indic
         variance = sum(((values[rows] - mean) ** 2).sum(axis=0) for rows in chunks(values)) / len(values)
         offset, scale = mean.mean(), np.sqrt(np.mean(variance) + mean.var()) or 1.0
     linear_to = _LINEAR_DEVIATIONS if kind == "unit" and not is_image else np.inf
-    ones, error_factor = np.ones(len(mean)), float(scale / span) ** 2
+    ones, error_factor = np.ones(len(mean)), float(np.square(scale / span))
     return Scaling(offset * ones, scale * ones, error_factor, linear_to, (mean - offset) / scale, indicators)
 
 

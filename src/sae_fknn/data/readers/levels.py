@@ -10,6 +10,7 @@ from sae_fknn.errors import UserError
 
 _USUAL_WHITES = (1.0, 255.0, 1023.0, 4095.0, 16383.0, 65535.0)
 _OVERSHOOT = 1.1  # as resampling and sharpening leave
+_FAR_BRIGHTER = 8
 _STRAY_SHARE = 0.001  # of a picture's pixels, which may be hot or dead
 _LEAST_SHARE_USED = 1 / 16  # of a usual range; a narrower one is stretched
 
@@ -31,20 +32,22 @@ def extent_of(pixels: np.ndarray) -> Extent:
     return Extent(_kind(pixels), float(low), float(high))
 
 
-def shared_levels(extents: list[Extent], trained: Levels, example: Path) -> Levels:
-    """One black and one white for all pictures of a kind: those of training, unless they are far too dark."""
+def shared_levels(extents: dict[Path, Extent], trained: Levels) -> Levels:
+    """One black and one white for all pictures of a kind: those of training, unless most are far brighter."""
     levels = {}
-    for kind in sorted({extent.kind for extent in extents}):
-        lows, highs = np.array([extent[1:] for extent in extents if extent.kind == kind]).T
-        if kind not in trained or np.median(highs) > 8 * max(map(abs, trained[kind])):
-            levels[kind] = _covering(kind, float(lows.min()), float(highs.max()))
-        elif kind == "float" and trained[kind][1] >= 255 and 0.5 < highs.max() <= _OVERSHOOT:
+    for kind in sorted({extent.kind for extent in extents.values()}):
+        paths = sorted(path for path in extents if extents[path].kind == kind)
+        lows, highs = np.array([extents[path][1:] for path in paths]).T
+        fits = kind in trained and np.median(highs) <= _FAR_BRIGHTER * max(map(abs, trained[kind]))
+        black, white = levels[kind] = trained[kind] if fits else _covering(kind, lows.min(), highs.max())
+        # A few may just be dark pictures.
+        are_shares = (kind == "float" and white >= 255) & (highs > 0.5) & (highs <= _OVERSHOOT)
+        odd = are_shares if are_shares.mean() > 0.05 else highs > _FAR_BRIGHTER * max(abs(black), abs(white))
+        if odd.any():
             raise UserError(
-                f"The pixels of {example} lie between 0 and 1, but those of the training pictures reach "
-                f"{trained[kind][1]:g}. Bring them to the same range."
+                f"The pixels of {paths[odd.argmax()]} reach {highs[odd.argmax()]:g}, where other pictures of "
+                f"this data or its model run from {black:g} to {white:g}. Bring them to the same range."
             )
-        else:
-            levels[kind] = trained[kind]
     return levels
 
 
@@ -62,4 +65,4 @@ def _covering(kind: str, low: float, high: float) -> list[float]:
     white = next((white for white in _USUAL_WHITES if high <= _OVERSHOOT * white), high)
     is_signed = low < (1 - _OVERSHOOT) * white
     is_narrow = high - low < _LEAST_SHARE_USED * white and (kind == "float" or white > 255)
-    return [low, high] if low < high and (is_signed or is_narrow) else [0.0, white]
+    return [float(end) for end in ((low, high) if low < high and (is_signed or is_narrow) else (0, white))]

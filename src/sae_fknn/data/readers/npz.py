@@ -43,7 +43,8 @@ def _shape(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> tuple[int, ...]
 
 def _read(path: Path, split: str, part: Part, request: Request) -> Samples:
     if request.labelled and part.labels is None and split == "train":
-        raise UserError(f"{path} has no labels for {part.values}: it needs an array named y.")
+        wanted = "y_train" if "train" in part.values.lower() else "y"
+        raise UserError(f"{path} has no labels for {part.values}: it needs an array named {wanted}.")
     values, labels = _load(path, part.values), None
     if request.labelled and part.labels:
         labels = _checked_labels(path, _load(path, part.labels))

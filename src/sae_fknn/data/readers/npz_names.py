@@ -80,6 +80,7 @@ def _part(path: Path, names: dict[str, str], shapes: Shapes) -> Part | None:
 
 
 def _only(path: Path, candidates: list[str], role: str) -> str:
+    candidates = [name for name in candidates if not name[-1:].isdigit()] or candidates  # X before X2
     if len(candidates) > 1:
         raise UserError(f"{path}: any of {', '.join(candidates)} could be the {role}. {_ADVICE}")
     return candidates[0]

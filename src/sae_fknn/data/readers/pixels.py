@@ -62,7 +62,7 @@ def load_pictures(
             "Read only the first frame of %d animations, such as %s.", len(animations), min(animations)
         )
     if extents:  # deep pictures are read again, now that all of them have settled what is white
-        levels = shared_levels(list(extents.values()), trained or {}, paths[min(extents)])
+        levels = shared_levels({paths[index]: extent for index, extent in extents.items()}, trained or {})
         _in_threads(load, sorted(extents))
     if channels is None and all((picture == picture[:1]).all() for picture in pictures):
         pictures = pictures[:, :1].copy()
