@@ -15,7 +15,7 @@ from sae_fknn.data.dataset import Dataset
 from sae_fknn.neighbors.search import nearest
 from sae_fknn.network.network import Network
 from sae_fknn.storage import load_bundle
-from stages import paths
+from study import paths
 
 K = 10
 
@@ -90,7 +90,5 @@ def claim_d(repeats: int) -> None:
 
 
 def _held_bytes(name: str, pixels: np.ndarray, codes: Dataset, network: Network) -> int:
-    encoder = (
-        sum(layer.weight.nbytes + layer.bias.nbytes for layer in network.encoder) if "encoding" in name else 0
-    )
+    encoder = 4 * network.n_weights if "encoding" in name else 0  # float32
     return (pixels if name == "pixels" else codes.values)[codes.split.train].nbytes + encoder

@@ -147,7 +147,14 @@ def test_class_weights():
 
 @pytest.mark.parametrize(
     ("setting", "message"),
-    [({"c": 2}, "names c.*are a, b"), ({"a": 0}, "above 0"), ({"a": "x"}, "above 0"), ("even", "balanced")],
+    [
+        ({"c": 2}, "names c.*are a, b"),
+        ({"a": 0}, "above 0"),
+        ({"a": "x"}, "above 0"),
+        ({"a": 1e308}, "1e50"),
+        (np.ones(2), "balanced"),
+        ("even", "balanced"),
+    ],
 )
 def test_bad_class_weights_are_refused(setting, message):
     with pytest.raises(UserError, match=message):

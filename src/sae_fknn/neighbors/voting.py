@@ -31,15 +31,15 @@ def class_weights(
     """(classes,) from a `class_weight` setting. `labels` holds the class position of each training row."""
     if setting is None:
         return None
-    if setting == "balanced":
+    if isinstance(setting, str) and setting == "balanced":
         counts = np.bincount(labels, minlength=len(classes))
         return len(labels) / (len(classes) * np.maximum(counts, 1))
     if not isinstance(setting, Mapping):
         raise UserError(f"class_weight must be balanced, or a weight for each class, not {setting!r}.")
     weights = np.ones(len(classes))
     for name, weight in setting.items():
-        if not isinstance(weight, Real) or not 0 < float(weight) < np.inf:
-            raise UserError(f"class_weight of {name} must be a finite number above 0, not {weight!r}.")
+        if not isinstance(weight, Real) or not 1e-50 <= float(weight) <= 1e50:  # no vote over- or underflows
+            raise UserError(f"class_weight of {name} must be above 0 (from 1e-50 to 1e50), not {weight!r}.")
         weights[_position(name, list(classes))] = weight
     return weights
 
