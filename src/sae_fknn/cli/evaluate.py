@@ -24,17 +24,17 @@ def run(arguments: Namespace) -> None:
 
     assert samples.labels is not None
     model = classifier.model
-    rows = _rows_to_score(model, samples.values, samples.labels)
-    values, labels = samples.values[rows], samples.labels[rows]
-    truth = label_positions(labels, model.classes)
-    _check_known(labels[truth < 0], len(truth), model.classes[0])
+    truth, labelled = label_positions(samples.labels, model.classes), _labelled(samples.labels)
+    _check_known(samples.labels[labelled & (truth < 0)], np.count_nonzero(labelled), model.classes[0])
+    rows = _without_copies(labelled, model, samples.values)
+    values, truth = samples.values[rows], truth[rows]
     codes = classifier.encode(values)
     _warn_of_training_rows(model, classifier.references.poll(codes, 1).neighbors)
     scores = scores_of(model, classifier.vote(codes).labels, truth, copy_groups(values))
     (print_json if arguments.json else print_evaluation)(scores)
 
 
-def _rows_to_score(model: Model, values: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _labelled(labels: np.ndarray) -> np.ndarray:
     labelled = ~is_missing(labels)
     if not labelled.any():
         raise UserError("No row has a label, so there is nothing to score. `predict` needs none.")
@@ -42,12 +42,16 @@ def _rows_to_score(model: Model, values: np.ndarray, labels: np.ndarray) -> np.n
         _log.warning(
             f"{np.count_nonzero(~labelled):,} of {len(labels):,} rows have no label, and are left out."
         )
+    return labelled
+
+
+def _without_copies(labelled: np.ndarray, model: Model, values: np.ndarray) -> np.ndarray:
     seen = labelled & np.isin(row_keys(values), model.keys)
     # What little is left of the training file itself would be no fair sample of it.
     if not seen.any() or np.count_nonzero(labelled & ~seen) < 0.05 * np.count_nonzero(labelled):
         return labelled
     _log.warning(
-        f"{np.count_nonzero(seen):,} of {len(labels):,} rows are copies of training rows, and are left out."
+        f"{np.count_nonzero(seen):,} of {len(values):,} rows are copies of training rows, and are left out."
     )
     return labelled & ~seen
 
