@@ -11,7 +11,9 @@ RANKS |= {"estimators": 6, "cli": 6, "study": 7, "stages": 8}
 
 
 def _name(path):
-    return ".".join(path.relative_to(ROOT).with_suffix("").parts).removeprefix("src.").removesuffix(".__init__")
+    return (
+        ".".join(path.relative_to(ROOT).with_suffix("").parts).removeprefix("src.").removesuffix(".__init__")
+    )
 
 
 def _imports(node):
@@ -37,7 +39,12 @@ def test_imports_point_one_way():
     def may_import(own, other):
         return own == other or other not in RANKS or RANKS[other] < RANKS.get(own, 0)
 
-    wrong = [(name, other) for name in FILES for other in IMPORTS[name] & set(FILES) if not may_import(part_of(name), part_of(other))]
+    wrong = [
+        (name, other)
+        for name in FILES
+        for other in IMPORTS[name] & set(FILES)
+        if not may_import(part_of(name), part_of(other))
+    ]
     assert wrong == []
 
 
@@ -46,5 +53,7 @@ def test_no_imports_form_a_circle():
 
 
 def test_the_spec_needs_no_heavy_library():
-    libraries = {other.partition(".")[0] for name in FILES if part_of(name) == "spec" for other in IMPORTS[name]}
+    libraries = {
+        other.partition(".")[0] for name in FILES if part_of(name) == "spec" for other in IMPORTS[name]
+    }
     assert "pydantic" in libraries and not libraries & {"numpy", "pandas", "sklearn", "torch"}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, SupportsFloat
 
 import numpy as np
 
@@ -59,5 +59,5 @@ def all_scores(
     }
 
 
-def _percent(part: float, whole: float) -> float:
+def _percent(part: SupportsFloat, whole: SupportsFloat) -> float:
     return round(100 * float(part) / float(whole), 2)

@@ -75,7 +75,11 @@ def test_a_layout_does_not_carry_over_but_a_refusal_names_it(cli, fit, blobs):
 
 def test_a_cells_meaning_carries_over(cli, fit, blobs):
     labels = blobs("data.csv", change=lambda values: (100 * values).round() + 1000)
-    rewrite("data.csv", "data.csv", lambda cells: [";".join(re.sub(r"^(\d)(\d{3})\.0", r"\1.\2", c).removesuffix(".0") for c in cells)])
+    rewrite(
+        "data.csv",
+        "data.csv",
+        lambda cells: [";".join(re.sub(r"^(\d)(\d{3})\.0", r"\1.\2", c).removesuffix(".0") for c in cells)],
+    )
     fit("data.csv", "--thousands", ".")
     result = cli("predict", "model", "data.csv")
     assert result.labels == labels and "--thousands '.'" in result.err

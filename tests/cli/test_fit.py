@@ -25,9 +25,15 @@ def test_defaults_come_within_three_points_of_standardised_knn(cli, name):
     X, y = getattr(datasets, f"load_{name}")(return_X_y=True)
     np.savez("data.npz", X=X, y=y)
     knn = make_pipeline(StandardScaler(), KNeighborsClassifier())
-    reference = 100 - 100 * cross_val_score(knn, X, y, cv=StratifiedKFold(shuffle=True, random_state=0)).mean()
+    reference = (
+        100 - 100 * cross_val_score(knn, X, y, cv=StratifiedKFold(shuffle=True, random_state=0)).mean()
+    )
     result = json.loads(cli("fit", "data.npz", "--out", "model", "--json").out)
-    assert (result["method"], result["n_test"], len(load_model("model").codes)) == ("cross-validated", len(y), len(y))
+    assert (result["method"], result["n_test"], len(load_model("model").codes)) == (
+        "cross-validated",
+        len(y),
+        len(y),
+    )
     assert result["error_pct"] < reference + 3
     assert result["raw_knn_error_pct"] == pytest.approx(reference, abs=3)
 
@@ -73,7 +79,10 @@ def test_the_test_split_shapes_nothing_and_is_all_that_evaluate_scores(cli, fit,
     assert held_out_error(fit("data", *flags)) == 0
     first = Path("model").read_bytes()
     # Other values, and more classes that training lacks than a batch has rows.
-    rows = [f"{12 * (n % 2)},{12 - 12 * (n % 2)},0,{n / 99},{'ba'[n % 2] if n < 20 else f'c{n}'}\n" for n in range(80)]
+    rows = [
+        f"{12 * (n % 2)},{12 - 12 * (n % 2)},0,{n / 99},{'ba'[n % 2] if n < 20 else f'c{n}'}\n"
+        for n in range(80)
+    ]
     Path("data/test.csv").write_text("v1,v2,v3,v4,class\n" + "".join(rows))
     fitted = json.loads(fit("data", "--json", *flags).out)
     assert Path("model").read_bytes() == first
@@ -85,7 +94,8 @@ def test_balanced_weights_find_a_rare_class(fit):
     y = np.arange(3000) % 50 == 0
     np.savez("data.npz", X=np.random.default_rng(0).normal(size=(3000, 2)) + y[:, None], y=y)
     plain, balanced = (
-        json.loads(fit("data.npz", "--json", "--test", 0.5, *flags).out) for flags in ((), ("--class-weight", "balanced"))
+        json.loads(fit("data.npz", "--json", "--test", 0.5, *flags).out)
+        for flags in ((), ("--class-weight", "balanced"))
     )
     assert plain["per_class"][1]["recall_pct"] < 20 < 45 < balanced["per_class"][1]["recall_pct"]
 

@@ -42,7 +42,9 @@ def test_a_wheel_fits_and_predicts_without_the_pipelines_libraries(blobs, tmp_pa
     python("-m", "build", "--wheel", "--no-isolation", "--outdir", ".", "tree", path="").check_returncode()
     install = "-m pip install --no-deps --no-index --no-compile --disable-pip-version-check --target site"
     python(*install.split(), *Path().glob("*.whl"), path="").check_returncode()
-    assert [path.name for path in Path("site").iterdir() if path.suffix != ".dist-info" and path.name != "bin"] == ["sae_fknn"]
+    assert [
+        path.name for path in Path("site").iterdir() if path.suffix != ".dist-info" and path.name != "bin"
+    ] == ["sae_fknn"]
     assert Path("site/sae_fknn/py.typed").exists() and list(Path("site").glob("*/sae-fknn*"))
 
     script = without("dvc", "ruamel", "requests", "matplotlib", "stages", "study") + (

@@ -12,7 +12,8 @@ from sae_fknn.storage import load_bundle, save_bundle
 
 
 @pytest.mark.parametrize(
-    ("model", "data", "flags"), [("model-1", "leaves.csv", ()), ("model-1-patch", "strokes.npz", ("--neighbors",))]
+    ("model", "data", "flags"),
+    [("model-1", "leaves.csv", ()), ("model-1-patch", "strokes.npz", ("--neighbors",))],
 )
 def test_a_released_model_keeps_its_answers_and_can_be_saved_again(cli, fixtures, model, data, flags):
     """Never rewrite these fixtures. A new format adds its own beside them."""

@@ -15,10 +15,20 @@ from sklearn.datasets import load_digits
 from sae_fknn import RBM, SAEFKNNClassifier, StackedAutoencoder
 
 X, Y = (array[:120] for array in load_digits(return_X_y=True))
-PICTURES = {"image_shape": (8, 8), "patches": True, "augment": {"elastic": 0.02}, "patch_settings": {"samples": 500}}
+PICTURES = {
+    "image_shape": (8, 8),
+    "patches": True,
+    "augment": {"elastic": 0.02},
+    "patch_settings": {"samples": 500},
+}
 each_estimator = pytest.mark.parametrize(
     "estimator",
-    [RBM(8, 2), StackedAutoencoder((8, 3), n_epochs=2), SAEFKNNClassifier(n_epochs=2), SAEFKNNClassifier((8, 3), n_epochs=2, **PICTURES)],
+    [
+        RBM(8, 2),
+        StackedAutoencoder((8, 3), n_epochs=2),
+        SAEFKNNClassifier(n_epochs=2),
+        SAEFKNNClassifier((8, 3), n_epochs=2, **PICTURES),
+    ],
     ids=["rbm", "autoencoder", "table", "pictures"],
 )
 

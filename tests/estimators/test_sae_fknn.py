@@ -31,7 +31,9 @@ def table(tmp_path, monkeypatch):
             "id": np.arange(150) + 1000,
             "size": generator.normal(size=150).round(3),
             "colour": generator.choice(["red", "blue", None], 150),
-            "sold": (pd.Timestamp("2020-01-01") + pd.to_timedelta(generator.integers(900, size=150), "D")).astype(str),
+            "sold": (
+                pd.Timestamp("2020-01-01") + pd.to_timedelta(generator.integers(900, size=150), "D")
+            ).astype(str),
         }
     )
     frame["class"] = np.where((frame["colour"] == "red") | (frame["size"] > 1), "yes", "no")
@@ -46,14 +48,18 @@ def test_a_frame_a_path_and_the_command_line_give_one_model(table, capsys):
     assert from_frame.score(X, y) > 0.9
     main(["fit", "table.csv", "--out", "theirs", "--seed", "3", "--test", "0", "-q"])
     for other in (SAEFKNNClassifier(random_state=3).fit("table.csv"), SAEFKNNClassifier.load("theirs")):
-        assert other.spec_ == from_frame.spec_ and other.spec_["seed"] == 3 and other.model_.version == VERSION
+        assert (
+            other.spec_ == from_frame.spec_ and other.spec_["seed"] == 3 and other.model_.version == VERSION
+        )
         np.testing.assert_array_equal(other.transform(table), from_frame.transform(X))
         np.testing.assert_array_equal(other.predict_proba("table.csv"), from_frame.predict_proba(X))
 
     from_frame.save("ours")
     capsys.readouterr()
     main(["predict", "ours", "table.csv"])
-    assert pd.read_csv(io.StringIO(capsys.readouterr().out))["label"].tolist() == from_frame.predict(X).tolist()
+    assert (
+        pd.read_csv(io.StringIO(capsys.readouterr().out))["label"].tolist() == from_frame.predict(X).tolist()
+    )
     assert main(["evaluate", "ours", "table.csv"]) == 0
 
 
@@ -98,7 +104,9 @@ def test_arrays_of_pictures_and_their_range():
 
 def test_a_search_and_scikit_learns_rule_for_columns(table):
     X, y = table.drop(columns="class"), table["class"]
-    search = GridSearchCV(SAEFKNNClassifier(n_epochs=3), {"n_neighbors": [1, 9]}, cv=2, error_score="raise").fit(X, y)
+    search = GridSearchCV(
+        SAEFKNNClassifier(n_epochs=3), {"n_neighbors": [1, 9]}, cv=2, error_score="raise"
+    ).fit(X, y)
     assert search.best_estimator_.n_neighbors_ == search.best_params_["n_neighbors"]
     with pytest.raises(ValueError, match="feature names"):
         search.predict(X[X.columns[::-1]])

@@ -33,9 +33,14 @@ def test_the_patch_layer_fits_any_large_picture(channels, height, width):
     assert chosen.finetune.augment is None
 
 
-@pytest.mark.parametrize(("side", "options", "has_one"), [(15, {}, False), (16, {}, True), (8, {"patch": {"size": 3}}, True), (28, {"patches": False}, False)])
+@pytest.mark.parametrize(
+    ("side", "options", "has_one"),
+    [(15, {}, False), (16, {}, True), (8, {"patch": {"size": 3}}, True), (28, {"patches": False}, False)],
+)
 def test_which_pictures_get_a_patch_layer(side, options, has_one):
-    assert (spec(DataFacts(1000, side**2, 10, (1, side, side)), **options).layers[0].kind == "patch") == has_one
+    assert (
+        spec(DataFacts(1000, side**2, 10, (1, side, side)), **options).layers[0].kind == "patch"
+    ) == has_one
 
 
 def test_reconstruction_of_mnist_gets_the_papers_network():
@@ -62,7 +67,9 @@ def test_every_option_changes_the_spec_and_survives_as_json(facts, options):
 
 
 def test_a_key_of_a_section_is_the_option_of_its_name():
-    assert spec(finetune={"neighborhood": 0, "epochs": 3}, rbm={"epochs": 2}) == spec(neighborhood=0, epochs=3, pretrain_epochs=2)
+    assert spec(finetune={"neighborhood": 0, "epochs": 3}, rbm={"epochs": 2}) == spec(
+        neighborhood=0, epochs=3, pretrain_epochs=2
+    )
     with pytest.raises(UserError, match=r"`epochs` is 3, but finetune\.epochs is 4"):
         spec(epochs=3, finetune={"epochs": 4})
 
@@ -72,7 +79,11 @@ def test_a_key_of_a_section_is_the_option_of_its_name():
     [
         ([{"hidden": 3}, {"hidden": 3, "patch": {}}, {"hidden": 3}], {}, "must be the first"),
         ([{"hidden": 3, "patch": {}}], {}, "needs a dense layer above"),
-        ([{"hidden": 3, "visible_units": "gaussian"}], {"loss": "cross_entropy"}, "needs binary visible units"),
+        (
+            [{"hidden": 3, "visible_units": "gaussian"}],
+            {"loss": "cross_entropy"},
+            "needs binary visible units",
+        ),
         ([{"hidden": 3}], {"dropout": 0.1}, "no effect without a hidden layer"),
         ([{"kind": "magic"}], {}, "layer 1.kind: use one of dense"),
     ],

@@ -25,7 +25,7 @@ def run(arguments: Namespace) -> None:
     assert samples.labels is not None
     model = classifier.model
     truth, labelled = label_positions(samples.labels, model.classes), _labelled(samples.labels)
-    _check_known(samples.labels[labelled & (truth < 0)], np.count_nonzero(labelled), model.classes[0])
+    _check_known(samples.labels[labelled & (truth < 0)], int(labelled.sum()), model.classes[0])
     rows = _without_copies(labelled, model, samples.values)
     values, truth = samples.values[rows], truth[rows]
     codes = classifier.encode(values)
@@ -47,8 +47,8 @@ def _labelled(labels: np.ndarray) -> np.ndarray:
 
 def _without_copies(labelled: np.ndarray, model: Model, values: np.ndarray) -> np.ndarray:
     seen = labelled & np.isin(row_keys(values), model.keys)
-    # What little is left of the training file itself would be no fair sample of it.
-    if not seen.any() or np.count_nonzero(labelled & ~seen) < 0.05 * np.count_nonzero(labelled):
+    # Of the very file that the model learnt whole, nothing would be left. That gets a warning instead.
+    if not seen.any() or np.array_equal(seen, labelled):
         return labelled
     _log.warning(
         f"{np.count_nonzero(seen):,} of {len(values):,} rows are copies of training rows, and are left out."

@@ -16,7 +16,7 @@ def run(arguments: Namespace) -> None:
     answers, extras = classifier.vote(codes), naming_columns(samples)
     if arguments.neighbors:
         poll = classifier.references.poll(codes, model.k)
-        extras += _neighbor_columns(model, poll.neighbors, poll.weights(model.p))
+        extras += _neighbor_columns(model, poll.neighbors, poll.weights(model.p, classifier.class_weights))
     # The prefix keeps a class called "label" or "picture" from giving two columns one name.
     memberships = [
         Column(f"membership_{name}", values, "%.8g")

@@ -125,7 +125,7 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
         """With a path, the labels are in the data, and `y` may name their column."""
         options = options_from(self.get_params())
         reading = ReadOptions.parse(self.read_options, "read_options").model_dump(exclude_unset=True)
-        given = {"scaling": self.scaling, "validation": self.validation, "test": 0}
+        given: dict[str, Any] = {"scaling": self.scaling, "validation": self.validation, "test": 0}
         given |= {} if self.image_shape is None else {"image_shape": self.image_shape}
         if isinstance(X, str | PathLike):
             if not isinstance(y, str | int | None):
@@ -192,7 +192,7 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
         if self._checks_columns:
             validate_data(self, rows, skip_check_array=True)
         else:
-            vars(self).pop("feature_names_in_", None)
+            self.__dict__.pop("feature_names_in_", None)
             self.n_features_in_ = model.schema.n_features
             if model.schema.columns:
                 self.feature_names_in_ = np.array(model.schema.columns, object)

@@ -33,9 +33,11 @@ class Classifier:
         return self.vote(self.encode(values))
 
     def vote(self, codes: np.ndarray) -> Vote:
-        model = self.model
-        weights = class_weights(model.class_weight, model.labels, model.classes)
-        return self.references.vote(codes, model.k, model.p, weights)
+        return self.references.vote(codes, self.model.k, self.model.p, self.class_weights)
+
+    @cached_property
+    def class_weights(self) -> np.ndarray | None:
+        return class_weights(self.model.class_weight, self.model.labels, self.model.classes)
 
     @cached_property
     def references(self) -> References:

@@ -80,9 +80,10 @@ def scores_of(model: Model, answers: np.ndarray, truth: np.ndarray, groups: np.n
 
 def _cross_validation(dataset: Dataset, settings: DataSettings, seed: int) -> list[Dataset]:
     fold_of = folds(dataset.labels, dataset.groups, _FOLDS, seed)
-    is_fit = np.arange(len(fold_of)) < dataset.split.n_fit
+    rows = np.arange(len(fold_of))
+    is_fit = rows < dataset.split.n_fit
     return [
-        dataset.resplit(*map(np.flatnonzero, (is_fit & ~held, ~is_fit & ~held, held)), settings.scaling)
+        dataset.resplit(rows[is_fit & ~held], rows[~is_fit & ~held], rows[held], settings.scaling)
         for held in fold_of == np.unique(fold_of)[:, None]
     ]
 

@@ -112,7 +112,9 @@ def load_model(path: Path | str) -> Model:
             scaling=Scaling.from_arrays(under_prefix("scaling", arrays)),
             schema=Schema.from_json(meta["schema"]),
             origins=Origins.from_array(arrays["origins"]),
-            **{name: arrays[name] for name in ("codes", "labels", "keys")},
+            codes=arrays["codes"],
+            labels=arrays["labels"],
+            keys=arrays["keys"],
             **{name: meta[name] for name in _PLAIN},
         )
     except (KeyError, TypeError):
