@@ -1,33 +1,18 @@
 """The user's labels, and their positions among a model's classes."""
 
 import re
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
+from sae_fknn.data.words import NUMBER, YES_OR_NO, letters_agree, meaning, plain_text
+
 _MISSING = {"", "?", "nan", "n/a", "#n/a", "<na>", "null", "unlabelled", "unlabeled"}
 _MISSING_AMONG_NUMBERS = {"na", "-", "."}
-_NUMBER = re.compile(r"[-+]?(\d+(\.\d*|,\d\d?)?|\.\d+)(e[-+]?\d{1,3})?", re.I | re.A)
 _PADDED = re.compile(r"0\d")
-_INVISIBLE = re.compile("[\u200b\u2060\ufeff]")
-
-
-def plain_text(text: str) -> str:
-    """In one Unicode form, and without stray spaces."""
-    return " ".join(
-        (text if text.isascii() else _INVISIBLE.sub("", unicodedata.normalize("NFC", text))).split()
-    )
-
-
-def meaning(label: Any) -> Decimal | str:
-    """Equal for one number (7, "7", 7.0), and for one word in any letter case."""
-    text = plain_text(str(label))
-    return Decimal(text.replace(",", ".")) if _NUMBER.fullmatch(text) else text.casefold()
 
 
 def labels_from_text(texts: Sequence[str]) -> np.ndarray:
@@ -72,30 +57,40 @@ def label_positions(labels: np.ndarray, classes: Sequence[Any]) -> np.ndarray:
     The same spelling matches first. Failing that, a label matches the one class of the same meaning.
     """
     by_spelling = {str(name): position for position, name in enumerate(classes)}
+    listed = np.asarray(labels).tolist()
+    distinct = set(listed) - {None}
+    answers = YES_OR_NO if _are_answers(classes) and _are_answers(distinct) else {}
     by_meaning = defaultdict(list)
     for position, name in enumerate(classes):
-        by_meaning[meaning(name)].append(position)
+        by_meaning[answers.get(str(meaning(name)), meaning(name))].append(position)
 
     def position_of(label: Any) -> int:
-        alike = by_meaning[meaning(label)]
-        return -1 if label is None else by_spelling.get(str(label), alike[0] if len(alike) == 1 else -1)
+        alike = by_meaning[answers.get(str(meaning(label)), meaning(label))]
+        return by_spelling.get(str(label), alike[0] if len(alike) == 1 else -1)
 
-    listed = np.asarray(labels).tolist()
-    positions = {label: position_of(label) for label in set(listed)}
+    positions = {None: -1} | {label: position_of(label) for label in distinct}
     return np.array([positions[label] for label in listed], np.int32)
+
+
+def _are_answers(labels: Iterable[Any]) -> bool:
+    meant = set(map(meaning, labels))
+    return meant <= {*YES_OR_NO, 0, 1} and letters_agree(meant)
 
 
 def _one_spelling(labels: Iterable[Any]) -> dict[Any, Any]:
     """For each label, the shortest of the spellings that it has, or None if it is missing."""
     texts = {label: "" if label is None else plain_text(str(label)) for label in labels}
     others = [text for text in texts.values() if text.lower() not in _MISSING | _MISSING_AMONG_NUMBERS]
-    among_numbers = others and all(map(_NUMBER.fullmatch, others))
+    among_numbers = others and all(map(NUMBER.fullmatch, others))
     missing = _MISSING | _MISSING_AMONG_NUMBERS if among_numbers else _MISSING
-    first: dict[Decimal | str, Any] = {}
+    answers = YES_OR_NO if _are_answers(others) else {}
+    first: dict[Any, Any] = {}
     chosen = {}
     for label in sorted(texts, key=lambda label: (len(str(label)), repr(label))):
         text = texts[label]
         # Leading zeros and letter case can tell classes apart.
-        key = meaning(text) if _NUMBER.fullmatch(text) and not _PADDED.match(text) else text
-        chosen[label] = None if text.lower() in missing else first.setdefault(key, label)
+        key = meaning(text) if NUMBER.fullmatch(text) and not _PADDED.match(text) else text.removesuffix(".")
+        chosen[label] = (
+            None if text.lower() in missing else first.setdefault(answers.get(text.lower(), key), label)
+        )
     return chosen

@@ -6,29 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sae_fknn.data.readers.read import read_for_model, read_labelled
 from sae_fknn.data.readers.tables import delimited
 from sae_fknn.errors import UserError
-from sae_fknn.spec.data import ReadOptions
 
 HEADER = "length,width,kind\n"
 BODY = "5.5,3.25,oak\n4.5,-1,oak\n6,2.5,elm\n1200.5,0.5,elm\n"
 CLEAN = HEADER + BODY
 VALUES = [[5.5, 3.25], [4.5, -1], [6, 2.5], [1200.5, 0.5]]
 LABELS = ["oak", "oak", "elm", "elm"]
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    path = tmp_path_factory.mktemp("tables") / "table.csv"
-
-    def read(content, schema=None, labelled=True, **options):
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        if schema:
-            return read_for_model(path, schema, ReadOptions(**options), labelled=labelled)
-        return read_labelled(path, ReadOptions(**options))[0]
-
-    return read
 
 
 def with_first_column(text, cells):
@@ -56,6 +41,11 @@ SAME_AS_CLEAN = {
     "trailing separators below the header": (HEADER + BODY.replace("\n", ",\n"), {}),
     "id": (with_first_column(CLEAN, ["ID", 9, 4, 7, 1]), {}),
     "text id": (with_first_column(CLEAN, ["tree_id", *"abcd"]), {}),
+    "empty columns": (CLEAN.replace(",", ",,").replace("length,,", "length,notes,"), {}),
+    "repeated flags": (
+        with_first_column(with_first_column(CLEAN, "aabab"), "bbaab"),
+        {"ignore": ["1", "a,b"]},
+    ),
     "pandas index": (with_first_column(CLEAN, ["", 0, 1, 2, 3]), {}),
     "R row names": (HEADER + with_first_column(BODY, [1, 2, 3, 4]), {}),
     "ignored": (with_first_column(CLEAN, ["note", *"aabb"]), {"ignore": "Note"}),
@@ -75,9 +65,6 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(read, content, options
     assert samples.labels.tolist() == LABELS
 
 
-NUMBERED = "".join(f"{row},{row % 3}.5,{'ab'[row % 2]}\n" for row in range(30))
-
-
 @pytest.mark.parametrize(
     ("content", "message"),
     [
@@ -89,6 +76,8 @@ NUMBERED = "".join(f"{row},{row % 3}.5,{'ab'[row % 2]}\n" for row in range(30))
         (CLEAN + BODY * 100 + "1,2,3,oak\n", "row 406 has 4 cells"),
         (CLEAN + "1,oak\n", "row 6 has 2 cells"),
         (CLEAN + "1216.5,5.25,Total\n", "row 6.*summary row"),
+        (CLEAN + "Total,5.25,\n", "row 6.*summary row"),
+        (CLEAN + CLEAN, "row 6.*repeats the names"),
         (CLEAN + '1,2,"oak\n', "well-formed"),
         ("a;b;label\n1,234;2;x\n5;6;y\n", "row 2, column 1.*`decimal`"),
         ("a;b;label\n1.234;2;x\n5;6;y\n", "row 2, column 1.*`decimal`"),
@@ -110,11 +99,6 @@ def test_an_ambiguous_or_broken_table_gets_one_line_that_says_where(read, conten
     with pytest.raises(UserError, match=message) as caught:
         read(content)
     assert "\n" not in str(caught.value)
-
-
-def test_a_column_that_counts_the_rows_is_kept_or_ignored_on_request(read):
-    assert read(NUMBERED, keep=1).values.shape == (30, 2)
-    assert read(NUMBERED, ignore=1).values.shape == (30, 1)
 
 
 @pytest.mark.parametrize("label", ["b", " B", 2, "2", -2])
@@ -191,18 +175,81 @@ def test_columns_match_a_model_by_name(read):
         read("1,2,3,4\n", schema, labelled=False)
 
 
-def test_a_folder_holds_one_table_or_a_train_and_test_pair(tmp_path):
-    for name in ("README.md", "LICENSE.txt", ".hidden.csv"):
-        (tmp_path / name).write_text("notes")
-    (tmp_path / "train.csv").write_text(CLEAN)
-    assert read_labelled(tmp_path, ReadOptions())[1] is None
-    (tmp_path / "test.csv").write_text("kind,width,length\nelm,2,1\n")
-    train, test = read_labelled(tmp_path, ReadOptions())
-    assert (train.values.tolist(), test.values.tolist()) == (VALUES, [[1, 2]])
-    assert len(read_for_model(tmp_path, train.schema, ReadOptions(), labelled=True).values) == 1
-    (tmp_path / "more.csv").write_text(CLEAN)
-    with pytest.raises(UserError, match="several data files"):
-        read_labelled(tmp_path, ReadOptions())
+def test_a_row_of_empty_cells_keeps_its_place_for_a_model(read):
+    schema = read(CLEAN).schema
+    samples = read("length,width\n,\n1,2\n\n,\n3,4\nNA,?\n,\n\n", schema, labelled=False)
+    gap = [np.nan, np.nan]
+    np.testing.assert_array_equal(samples.values, [gap, [1, 2], gap, [3, 4], gap])
+
+
+@pytest.mark.parametrize("empty", ["", '""', " "])
+def test_a_blank_line_is_a_row_in_a_table_of_one_column(read, empty):
+    schema = read("x,label\n0.5,a\n1.5,b\n").schema
+    samples = read(f"x\n{empty}\n1\n{empty}\n2\n\n", schema, labelled=False)
+    np.testing.assert_array_equal(samples.values[:, 0], [np.nan, 1, np.nan, 2])
+
+
+def test_an_error_gives_the_line_in_the_file(read):
+    content = "\n" + CLEAN.replace("oak", '"o\nak"', 1).replace("2.5", "wide").replace(
+        "-1,oak\n", "-1,oak\n,,\n\n"
+    )
+    with pytest.raises(UserError, match=r"row 8, column 2 \('width'\)"):
+        read(content)
+
+
+@pytest.fixture
+def large():
+    """More rows than the parser takes at once."""
+    return lambda first, last: "a;b;label\n" + f"{first};7;x\n" * 300_000 + f"{last};7;y\n"
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "options", "expected"),
+    [
+        ("1,5", "?", {"decimal": ",", "thousands": "."}, [1.5, np.nan]),
+        ("1,5", "unknown", {}, [1.5, np.nan]),
+        ("2", "1,5", {}, [2, 1.5]),
+        ("2", "1.5", {}, [2, 1.5]),
+    ],
+)
+def test_a_large_column_is_read_as_a_small_one(read, large, first, last, options, expected):
+    np.testing.assert_array_equal(read(large(first, last), **options).values[[0, -1], 0], expected)
+
+
+@pytest.mark.parametrize(
+    ("first", "last"), [("2", "1.234"), ("2", "1,234"), ("1,5", "1.234"), ("1.5", "2,5")]
+)
+def test_a_doubtful_mark_is_refused_however_late(read, large, first, last):
+    with pytest.raises(UserError, match="row 300002, column 1"):
+        read(large(first, last))
+
+
+def test_gaps_in_many_columns_cost_no_pass_each(read, monkeypatch):
+    passes, read_csv = [], delimited.pd.read_csv
+    monkeypatch.setattr(delimited.pd, "read_csv", lambda *a, **k: passes.append(1) or read_csv(*a, **k))
+    rows = ["".join(f"{cell}," for _ in range(30)) + "a" for cell in ["0.5"] * 5 + ["?", "missing"]]
+    assert read("\n".join(rows), fill_empty=9, label="last").values[-2:].tolist() == [[9] * 30] * 2
+    assert len(passes) <= 2
+
+
+WORDS = "red,round,sweet\ngreen,long,sour\nred,long,sweet\ngreen,round,sour\n" * 4
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("header", ["", "colour,shape,taste\n"])
+def test_a_table_of_words_loses_no_row_with_or_without_a_header(read, header, separator):
+    samples = read((header + WORDS).replace(",", separator), label="last")
+    assert samples.values.shape == (16, 2)
+    assert len(read(f"{header}red,long,sour\n", samples.schema).values) == 1
+
+
+@pytest.mark.parametrize("cells", ["2024-01-0{},{}.5", "{} kg,{} cm", "${}.50,{}%"])
+def test_a_first_row_of_dates_or_amounts_is_data(read, cells):
+    assert len(read("".join(f"{cells.format(n, n)},{'ab'[n % 2]}\n" for n in range(1, 7))).values) == 6
+
+
+def test_dates_can_name_columns(read):
+    assert read("2024-01,2024-02,tree\n" + BODY).schema.columns == ["2024-01", "2024-02"]
 
 
 @given(

@@ -12,9 +12,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sae_fknn.data.labels import meaning
 from sae_fknn.data.readers.limits import check_size
-from sae_fknn.data.readers.tables.spelling import GAPS, listed, name_key, proven_decimals
+from sae_fknn.data.readers.tables.spelling import GAPS, GAPS_AMONG_NUMBERS, listed, name_key, proven_decimals
+from sae_fknn.data.words import meaning
 from sae_fknn.errors import UserError
 from sae_fknn.spec.data import Column, ReadOptions
 
@@ -65,8 +65,8 @@ class Cells:
         check_size(source, self.n_rows, self.width)
         self._dtypes = frame.dtypes.tolist()
         self._texts: dict[int, Texts] = {}
-        self.missing = {meaning(cell) for cell in options.missing}
-        self._missing_numbers = [float(cell) for cell in self.missing if not isinstance(cell, str)]
+        self._missing = {meaning(cell) for cell in options.missing}
+        self._missing_numbers = [float(cell) for cell in self._missing if not isinstance(cell, str)]
 
     def name(self, column: int) -> str:
         return self.header[column] if self.header and column < len(self.header) else ""
@@ -79,6 +79,29 @@ class Cells:
 
     def error(self, row: int, column: int, message: str) -> UserError:
         return UserError(f"{self.source}, row {self.line(row)}, {self.describe(column)}: {message}")
+
+    def doubt(self, column: int, texts: Texts, text: str, problem: str) -> None:
+        """Refuse a cell that can be read in two ways, if an option could settle it."""
+        if not self.lenient:
+            row = int(np.argmax(texts.codes == texts.distinct.index(text)))
+            raise self.error(row, column, f"{text!r} {problem}.")
+
+    def spread(
+        self, column: int, texts: Texts, values: list[float | None], problem: str, option: str
+    ) -> np.ndarray:
+        """Each row's value, from each spelling's. One that has none is refused, or if lenient is a gap."""
+        numbers = np.array(values, float)
+        strays = (np.array([bool(text) for text in texts.distinct]) & ~np.isfinite(numbers))[texts.codes]
+        if strays.any():
+            row = int(strays.argmax())
+            problem = f"{texts.distinct[texts.codes[row]][:40]!r} {problem}"
+            if not self.lenient:
+                advice = f"Correct it, or set the `{option}` option (in training, also `words` or `ignore`)."
+                raise self.error(row, column, f"{problem}. {advice}")
+            self.note(
+                f"in {self.describe(column)}, {problem}. Such cells ({strays.sum():,}) are taken as gaps."
+            )
+        return np.where(strays, np.nan, numbers[texts.codes])
 
     def note(self, message: str) -> None:
         _log.warning("%s: %s", self.source, message)
@@ -116,19 +139,23 @@ class Cells:
     def texts(self, column: int) -> Texts:
         """With "" for every gap."""
         if column not in self._texts:
-            distinct, codes = Texts.of(self.frame.iloc[:, column])
-            self._texts[column] = Texts(self.blanked(distinct, GAPS), codes)
+            self._texts[column] = self._blanked(Texts.of(self.frame.iloc[:, column]), GAPS)
         return self._texts[column]
+
+    def value_texts(self, column: int) -> Texts:
+        """With "" also for the words that are gaps only among numbers and dates."""
+        return self._blanked(self.texts(column), GAPS_AMONG_NUMBERS)
 
     def written(self, column: int) -> Texts:
         """As the container spells them, with `NA` and leading zeros."""
         return Texts.of(self.frame.iloc[:, column])
 
-    def blanked(self, texts: list[str], gaps: Collection[str]) -> list[str]:
-        missing = self.missing
-        return [
-            "" if text.lower() in gaps or (missing and meaning(text) in missing) else text for text in texts
-        ]
+    def _blanked(self, texts: Texts, gaps: Collection[str]) -> Texts:
+        missing = self._missing
+        is_gap = (text.lower() in gaps or (missing and meaning(text) in missing) for text in texts.distinct)
+        return Texts(
+            ["" if gap else text for text, gap in zip(texts.distinct, is_gap, strict=True)], texts.codes
+        )
 
     @cached_property
     def decimal(self) -> str | None:
@@ -150,7 +177,8 @@ class Cells:
         if self.width < max(100, self.n_rows / 10):
             return None
         columns = [column for column, dtype in enumerate(self._dtypes) if dtype.kind in "iuf"]
-        return dict(zip(columns, self.frame.iloc[:, columns].to_numpy(float, na_value=np.nan).T, strict=True))
+        frame = self.frame if len(columns) == self.width else self.frame.iloc[:, columns]
+        return dict(zip(columns, frame.to_numpy(float, na_value=np.nan).T, strict=True))
 
 
 def find_column(header: list[str] | None, width: int, wanted: Column) -> int | None:

@@ -4,6 +4,10 @@ import re
 from contextlib import suppress
 from datetime import date
 
+import numpy as np
+
+from sae_fknn.data.readers.tables.cells import Cells, Texts
+
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {name[:n]: month for month, name in enumerate(_MONTHS.split(), 1) for n in (3, 4, 9)}
 _MONTH = f"(?:{'|'.join(_MONTH_NUMBERS)})"
@@ -23,14 +27,42 @@ DATE = re.compile(rf"(?=.*\d){_WEEKDAY}(?P<day>{_DAY})?(?:(?(day)(?:t|,? +)){_TI
 _EPOCH = date(1970, 1, 1).toordinal()
 
 
-def days_of(matches: list[re.Match[str] | None], order: str) -> list[float | None]:
-    """None where there is no such day. `order` (dmy, mdy or ymd) settles dates like 01/02/03."""
-    written = {match["day"]: match["unordered"] for match in matches if match}
-    days = {day: _day(day, order if unordered else "") if day else 0 for day, unordered in written.items()}
-    return [
+def read_dates(cells: Cells, column: int, notation: str | None) -> tuple[np.ndarray, str]:
+    """The notation is the order (dmy, mdy or ymd) of dates such as 01/02/03, if there are any."""
+    texts = cells.value_texts(column)
+    matches = [DATE.fullmatch(text) for text in texts.distinct]
+    unordered = {match["day"]: match[0] for match in matches if match and match["unordered"]}
+    order = (
+        (cells.options.date_order or _order(cells, column, texts, unordered, notation)) if unordered else ""
+    )
+    days: dict[str | None, int | None] = {None: 0}
+    for written in {match["day"] for match in matches if match} - {None}:
+        days[written] = _day(written, (order or "dmy") if written in unordered else "")
+    values = [
         None if match is None or (day := days[match["day"]]) is None else day + _seconds(match) / 86400
         for match in matches
     ]
+    problem = f"is not a date in the order {order}" if order else "is not a date"
+    return cells.spread(column, texts, values, problem, "date_order" if order else "missing"), order
+
+
+def _order(cells: Cells, column: int, texts: Texts, unordered: dict[str, str], trained: str | None) -> str:
+    """The training data's order, or else the one that fits the most dates."""
+    first = next(iter(unordered))
+    if "." in first:
+        return "dmy"  # nobody who writes points puts the month first
+    if trained:
+        return trained
+    orders = ["mdy", "dmy", "ymd"] if "-" in first else ["mdy", "dmy"]
+    readings = {order: [_day(day, order) for day in unordered] for order in orders}
+    fewest = min(days.count(None) for days in readings.values())
+    best = [order for order in orders if readings[order].count(None) == fewest]
+    for text, *days in zip(unordered.values(), *(readings[order] for order in best), strict=True):
+        if len(set(days)) > 1:
+            cells.doubt(column, texts, text, f"could be {' or '.join(best)}. Set the `date_order` option")
+            cells.note(f"the dates in {cells.describe(column)} are read as {best[0]}.")
+            return best[0]
+    return best[0] if len(best) == 1 else ""
 
 
 def _day(text: str, order: str) -> int | None:

@@ -60,7 +60,8 @@ class DelimitedCells(Cells):
 
     @cached_property
     def decimal(self) -> str | None:
-        return self._layout.decimal or super().decimal
+        decimal = self._layout.decimal or super().decimal
+        return None if decimal == self._layout.separator else decimal
 
     @property
     def point_is_usual(self) -> bool:

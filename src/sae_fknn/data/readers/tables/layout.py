@@ -13,6 +13,7 @@ from sae_fknn.data.readers.tables.dates import DATE
 from sae_fknn.data.readers.tables.spelling import (
     GAPS_AMONG_NUMBERS,
     LABEL_NAMES,
+    amount,
     is_number,
     listed,
     name_key,
@@ -52,11 +53,6 @@ def split_rows(lines: Iterable[str], separator: str, first_line: int = 1) -> Ite
         line = first_line + reader.line_num
 
 
-def is_value(cell: str) -> bool:
-    """A number or a date, which a column's name rarely is."""
-    return is_number(cell) or DATE.fullmatch(cell) is not None
-
-
 def find_layout(text: Text, request: Request) -> Layout:
     path, options = text.path, request.options
     with text.open() as file:
@@ -83,6 +79,8 @@ def find_layout(text: Text, request: Request) -> Layout:
         raise UserError(f"{path} holds no rows of data.")
     width = max(len(header or ()), *(len(row.cells) for row in rows))
     votes = Counter(proven_decimals(cell for row in rows for cell in row.cells if is_number(cell)))
+    if separator == ",":
+        del votes[","]  # a few quoted cells say nothing of the others
     decimal = options.decimal_mark or max(votes, key=votes.__getitem__, default=None)
     if options.thousands and options.thousands == decimal:
         raise UserError("The `decimal` and `thousands` options must differ.")
@@ -141,35 +139,53 @@ def _starts_with_header(text: Text, rows: list[Row], request: Request) -> bool:
     first, schema = rows[0].cells, request.schema
     if schema and schema.columns and {*map(name_key, schema.columns)} <= {*map(name_key, first)}:
         return True
-    numbers = [cell for cell in first if is_value(cell)]
+    # A copy of the first row tells nothing: it may be the header again.
+    others = [cells for _, cells in rows[1:] if cells != first]
     below = {
-        column: [cells[column] for _, cells in rows[1:] if column < len(cells) and _is_filled(cells[column])]
+        column: [cells[column] for cells in others if column < len(cells) and _is_filled(cells[column])]
         for column, cell in enumerate(first)
-        if _is_filled(cell) and not is_value(cell)
+        if _is_filled(cell) and not is_number(cell)
     }
+    usual = {
+        column: Counter(map(_form, cells[:20])).most_common(1)[0][0]
+        for column, cells in below.items()
+        if cells
+    }
+    numbers = [
+        cell
+        for column, cell in enumerate(first)
+        if is_number(cell) or _form(cell) == usual.get(column, "date") != "word"
+    ]
+    below = {column: cells for column, cells in below.items() if first[column] not in numbers}
     unique_words = [column for column, cells in below.items() if cells and first[column] not in cells]
     label_names = {*LABEL_NAMES, name_key(str(request.options.label or "label"))}
     if any(name_key(first[column]) in label_names for column in unique_words):
         return True
-    over_numbers = [c for c in unique_words if sum(map(is_value, below[c])) > 0.7 * len(below[c])]
+    over_numbers = [column for column in unique_words if usual[column] != "word"]
+    categories = {column for column, cells in below.items() if len(set(cells)) < len(cells) / 5}
+    odd_one_out = len(categories & {*unique_words}) > len(categories) / 2
     if not numbers:
         # In a table of words alone, a row of data is known by its words coming again.
-        recurs = len(unique_words) < sum(map(bool, below.values())) / 2
-        all_words = schema and not schema.columns and schema.kinds and len(rows) < 20
-        return not recurs and (bool(over_numbers) or not all_words)
+        recurs = not odd_one_out if categories else len(unique_words) < len(usual) / 2
+        like_training = schema and not schema.columns and schema.kinds and not categories
+        return len(over_numbers) > len(first) / 2 or not (recurs or (like_training and not over_numbers))
     if len(over_numbers) > len(numbers):
         return True
     counts_up = len(numbers) > 2 and any(
         numbers == [str(start + step) for step in range(len(numbers))] for start in (0, 1)
     )
-    categories = [column for column, cells in below.items() if len(set(cells)) < len(cells) / 5]
-    odd_one_out = schema is None and len({*categories} & {*unique_words}) > len(categories) / 2
-    if rows[1:] and (over_numbers or counts_up or odd_one_out):
+    if rows[1:] and (over_numbers or counts_up or (odd_one_out and schema is None)):
         raise UserError(
             f"{text.path}, row {rows[0].line} ({listed(first[:4])}, …) could be column names or data. "
             "Set the `header` option."
         )
     return False
+
+
+def _form(cell: str) -> str:
+    if DATE.fullmatch(cell):
+        return "date"
+    return f"number in {found.unit}" if (found := amount(cell)) else "word"
 
 
 def _is_filled(cell: str) -> bool:

@@ -10,13 +10,14 @@ from sae_fknn.data.dataset import ColumnKind, Schema
 from sae_fknn.data.readers.tables.cells import Cells
 from sae_fknn.data.readers.tables.ids import (
     could_be_id,
+    has_fractions,
+    is_empty,
     is_free_text,
     is_id,
     is_named_as_id,
-    is_whole,
-    n_distinct,
+    names_groups,
 )
-from sae_fknn.data.readers.tables.kinds import kind_of
+from sae_fknn.data.readers.tables.kinds import is_mostly_numbers, kind_of
 from sae_fknn.data.readers.tables.label import guess_label, is_text
 from sae_fknn.data.readers.tables.spelling import LABEL_NAMES, listed, name_key
 from sae_fknn.errors import UserError
@@ -40,10 +41,10 @@ def roles_for_training(cells: Cells, labelled: bool, test_header: Callable[[], l
     if label is None and labelled:
         label = _absent_column(cells, columns, test_header())
     kinds: dict[int, ColumnKind] = {
-        c: "word" if c in words else kind_of(cells, c) for c in columns if c != label
+        c: "word" if c in words or names_groups(cells, c) else kind_of(cells, c)
+        for c in columns
+        if c != label
     }
-    if options.image_shape or options.fill_empty is not None:
-        kinds |= {c: "number" for c, kind in kinds.items() if kind == "word" and not n_distinct(cells, c)}
     others = [
         c for c, kind in kinds.items() if c not in kept and _says_nothing(cells, c, kind, c == columns[0])
     ]
@@ -51,12 +52,8 @@ def roles_for_training(cells: Cells, labelled: bool, test_header: Callable[[], l
         others = []
     if label is None and labelled:
         label = guess_label(cells, sorted(kinds.keys() - others))
-    for column in [*others, label]:
-        kinds.pop(column, None)  # type: ignore[arg-type]
-    if others:
-        names = ", ".join(map(cells.describe, others))
-        advice = "" if cells.lenient else " The `keep` option overrides this."
-        cells.note(f"left out as ids, names or free text: {names}.{advice}")
+    kinds = {column: kinds[column] for column in sorted(kinds.keys() - {*others, label})}
+    _note_choices(cells, others, [c for c, kind in kinds.items() if kind == "word" and c not in words])
     if cells.header:
         in_use = [*kinds] if label is None else [*kinds, label]
         _by_name(cells, in_use, [cells.name(column) for column in in_use])
@@ -89,9 +86,28 @@ def _absent_column(cells: Cells, columns: list[int], test_header: list[str] | No
     return absent[0] if cells.header and test_header and len(absent) == 1 else None
 
 
+def _note_choices(cells: Cells, others: list[int], words: list[int]) -> None:
+    empty = [column for column in others if is_empty(cells, column)]
+    numeric = [
+        column for column in words if not cells.is_categorical(column) and is_mostly_numbers(cells, column)
+    ]
+    for choice, columns, option in (
+        ("left out as ids, names or free text", sorted({*others} - {*empty}), "keep"),
+        ("left out as empty", [column for column in empty if cells.name(column)], "keep"),
+        ("read as categories, though mostly numbers", numeric, "missing"),
+    ):
+        if columns:
+            more = f" and {len(columns) - 20:,} more" if len(columns) > 20 else ""
+            advice = "" if cells.lenient else f" See the `{option}` option."
+            cells.note(f"{choice}: {', '.join(map(cells.describe, columns[:20]))}{more}.{advice}")
+
+
 def _says_nothing(cells: Cells, column: int, kind: ColumnKind, is_first: bool) -> bool:
-    if is_id(cells, column) and kind != "date":
+    if kind != "date" and is_id(cells, column):
         return True
+    is_blank = is_empty(cells, column) and not cells.options.image_shape and cells.options.fill_empty is None
+    if is_blank or (is_empty(cells, column) and cells.header and not cells.name(column)):
+        return name_key(cells.name(column)) not in LABEL_NAMES
     if kind == "word":
         return is_free_text(cells, column) and name_key(cells.name(column)) not in LABEL_NAMES
     if not cells.lenient and could_be_id(cells, column, is_first):
@@ -133,6 +149,8 @@ def _by_position(
     n_wanted = schema.n_features + len(skipped)
     if len(columns) > n_wanted and not skipped:
         columns = [column for column in columns if column == label or not is_named_as_id(cells, column)]
+    if len(columns) > n_wanted + 1:
+        columns = [column for column in columns if column == label or not is_empty(cells, column)]
     if len(columns) == n_wanted + 1 and label is None and not cells.lenient:
         label = _spare_column(cells, columns, schema, skipped)
     features = [column for column in columns if column != label]
@@ -154,16 +172,10 @@ def _spare_column(cells: Cells, columns: list[int], schema: Schema, skipped: lis
         return guess_label(cells, columns)
     # The column too many may be another one: text, or an id in front.
     features = np.delete([column for column in columns if column != label], skipped).tolist()
-    kinds = zip(
-        features,
-        schema.kinds or ["number"] * len(features),
-        schema.notations or [""] * len(features),
-        strict=True,
-    )
-    out_of_place = any(kind == "number" and not notation and is_text(cells, c) for c, kind, notation in kinds)
-    numbers = cells.numbers(label)
-    if not out_of_place and (numbers is None or np.isnan(numbers).all()):
-        return label
-    if out_of_place or could_be_id(cells, features[0], is_first=True):
+    all_numbers = schema.kinds is None and schema.notations is None
+    if all_numbers and any(is_text(cells, column) for column in features):
         return guess_label(cells, columns)
-    return label if numbers is None or is_whole(numbers[~np.isnan(numbers)]) else guess_label(cells, columns)
+    if cells.numbers(label) is None or is_empty(cells, label):
+        return label
+    doubtful = has_fractions(cells, label) or could_be_id(cells, features[0], is_first=True)
+    return guess_label(cells, columns) if doubtful else label

@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sae_fknn.data.words import YES_OR_NO, meaning, plain_text
+
 LABEL_NAMES = {"label", "labels", "class", "target", "category", "species", "digit", "diagnosis", "outcome"}
 GAPS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"}
 # Among words, these are words like any other.
@@ -12,19 +14,22 @@ GAPS_AMONG_NUMBERS = GAPS | {
     *("none", "nil", "missing", "unknown", "n.a.", "nat", "\\n", ".", "-", "--", "–", "—"),
     *("#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
 }
-_ANSWER_PAIRS = [
-    *(("yes", "no"), ("true", "false"), ("y", "n"), ("t", "f"), ("on", "off"), ("ja", "nein")),
-    *(("wahr", "falsch"), ("oui", "non"), ("vrai", "faux"), ("sí", "no"), ("verdadero", "falso")),
-]
-ANSWERS = {word: word == pair[0] for pair in _ANSWER_PAIRS for word in pair}
+ANSWERS = (
+    YES_OR_NO
+    | dict.fromkeys(("on", "ja", "wahr", "oui", "vrai", "sí", "verdadero"), True)
+    | dict.fromkeys(("off", "nein", "falsch", "non", "faux", "falso"), False)
+)
 
-_CURRENCY = r"(?:[A-Z]{0,2}\$|[£¥₹₩€₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|INR|CAD|AUD)"
+_CURRENCY = (
+    r"(?:[A-Z]{0,2}\$|[£¢¥฿₠-₿]|Rs\.?|kr\.?|zł|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN)"
+)
 _AMOUNT = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+−–])?(?:(?P<currency>{_CURRENCY})\s?(?P<late_sign>[-−])?)?\s*"
-    r"(?P<digits>[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+"
-    r"|[0-9]{1,3}(?P<group>[.,'’\s])(?:[0-9]{2,3}(?P=group))*[0-9]{3}(?:(?!(?P=group))[.,][0-9]*)?)"
-    r"(?P<exponent>[eE][-+]?[0-9]+)?"
-    rf"\s?(?P<unit>{_CURRENCY}|[%‰]|°[CF]?|[^\W\d_]{{1,12}}(?:/[^\W\d_]{{1,4}})?)?(?(open)\)|(?P<end_sign>-)?)"
+    rf"(?P<open>\()?(?P<sign>[-+–])?(?:(?P<currency>{_CURRENCY}) ?(?P<late_sign>-)?)? ?"
+    r"(?P<digits>\d+(?:[.,]\d*)?|[.,]\d+"
+    r"|\d{1,3}(?P<group>[.,' ])(?:\d{2,3}(?P=group))*\d{3}(?:(?!(?P=group))[.,]\d*)?)"
+    r"(?P<exponent>[eE][-+]?\d+)?"
+    rf" ?(?P<unit>{_CURRENCY}|[%‰]|° ?[CF]?|[^\W\d_]{{1,12}}(?:[/ .]{{1,2}}[^\W\d_]{{1,6}})?[23.]?)?"
+    r"(?(open)\)|(?P<end_sign>-)?)"
 )
 _ONE_GROUP = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _GROUPED = re.compile(r"[1-9]\d{0,2}(\D\d{2,3})*\D\d{3}")
@@ -63,10 +68,11 @@ class Amount(NamedTuple):
 
 
 def amount(text: str) -> Amount | None:
-    if not (match := _AMOUNT.fullmatch(text)):
+    if not (match := _AMOUNT.fullmatch(plain_text(text))):
         return None
     opened, sign, currency, late_sign, digits, _, exponent, unit, end_sign = match.groups("")
     negative = opened or late_sign or end_sign or sign not in ("", "+")
+    unit = unit.removesuffix("s") if len(unit) > 3 else unit  # 1 year, 2 years
     return Amount("-" if negative else "", digits, exponent, currency + unit)
 
 
@@ -82,6 +88,16 @@ def is_sign(unit: str) -> bool:
 
 def is_currency(unit: str) -> bool:
     return re.fullmatch(_CURRENCY, unit) is not None
+
+
+def are_answers(texts: Iterable[str]) -> bool:
+    """Whether all say yes or no, in words if not in every cell."""
+    meant = set()
+    for text in filter(None, texts):
+        if (word := meaning(text)) not in ANSWERS and word not in (0, 1):
+            return False
+        meant.add(word)
+    return bool(meant & ANSWERS.keys()) and meant not in ({"n", "f"}, {"y", "t"}, {"n", "f", "t"})
 
 
 def proven_decimals(texts: Iterable[str]) -> Iterable[str]:
