@@ -13,7 +13,7 @@ import numpy as np
 from sae_fknn.data.dataset import Schema
 from sae_fknn.data.labels import is_missing, unified
 from sae_fknn.data.readers.cifar import cifar_splits
-from sae_fknn.data.readers.folders import entries
+from sae_fknn.data.readers.folders import SplitName, entries, split_of
 from sae_fknn.data.readers.formats import check_options, format_of
 from sae_fknn.data.readers.idx import idx_splits
 from sae_fknn.data.readers.images import PICTURE_SUFFIXES, image_splits
@@ -114,8 +114,7 @@ def _file_splits(path: Path, test_path: Path | None = None) -> _Found:
 def _folder_splits(folder: Path) -> _Found:
     paths = entries(folder)
     subfolders = [path for path in paths if path.is_dir()]
-    data = [path for path in paths if format_of(path) and path.is_file()]
-    files = [path for path in data if format_of(path) != "other"]
+    files = [path for path in paths if format_of(path) not in ("", "other") and path.is_file()]
     splits = idx_splits(paths, beside=folder) or cifar_splits(paths)
     if not splits and len(subfolders) == 1 and not files and not subfolders[0].is_symlink():
         inside = entries(subfolders[0])
@@ -124,12 +123,13 @@ def _folder_splits(folder: Path) -> _Found:
         _note_unread(folder, [path for path in files if path.suffix.lower() != ".txt"])
         return splits, {"NumPy"}
     # A table beside pictures, or beside several folders of them, lists or describes them.
-    pictures = any(path.suffix.lower() in PICTURE_SUFFIXES for path in paths)
+    has_training_file = any(split_of(path.name) == "train" for path in files)
+    pictures = not has_training_file and any(path.suffix.lower() in PICTURE_SUFFIXES for path in paths)
     if pictures or len(subfolders) > 1 or (subfolders and not files):
         _note_unread(folder, files)
         return image_splits(folder), {"picture"}
     parts = _parts(folder, files)
-    _note_unread(folder, [path for path in data + subfolders if path not in parts.values()])
+    _note_unread(folder, [path for path in paths if path not in parts.values()])
     if len(parts) == 1:
         return _file_splits(*parts.values())
     readers, formats = {}, set[str]()
@@ -138,31 +138,25 @@ def _folder_splits(folder: Path) -> _Found:
         if splits.train and splits.test:
             raise UserError(f"{path} has both splits, so it cannot be one of a pair of train and test files.")
         readers[part], formats = splits.train or splits.test, formats | format_
-    train, validation, test = map(readers.get, ("train", "validation", "test"))
+    train, validation, test = readers["train"], readers.get("validation"), readers.get("test")
     if train and validation and test:
         return Splits(partial(with_validation, train, validation), test), formats
     return Splits(train, test or validation), formats
 
 
-def _parts(folder: Path, files: list[Path]) -> dict[str | None, Path]:
+def _parts(folder: Path, files: list[Path]) -> dict[SplitName | None, Path]:
     """The folder's one data file, or its files by the split that each is named for."""
     files = [path for path in files if not _SUBMISSION.search(path.name)] or files
-    files = [path for path in files if path.suffix.lower() != ".txt" or _part_of(path)] or files
+    files = [path for path in files if path.suffix.lower() != ".txt" or split_of(path.name)] or files
     if not files:
         raise UserError(f"{folder} holds no data. Give {_FORMATS}.")
-    parts = {_part_of(path): path for path in files}
+    parts = {split_of(path.name): path for path in files}
     if len(files) > 1 and (len(parts) < len(files) or None in parts or "train" not in parts):
         raise UserError(
             f"{folder} holds several data files ({', '.join(path.name for path in files[:5])}). "
             "Give one of them, or keep only those named train, test and val."
         )
     return parts
-
-
-def _part_of(path: Path) -> str | None:
-    stem = path.name.removesuffix("".join(path.suffixes[-2 if format_of(path.with_suffix("")) else -1 :]))
-    within = [word for word in ("train", "test") if word in stem.lower()]
-    return "validation" if stem.lower().startswith("val") else within[0] if len(within) == 1 else None
 
 
 def _note_unread(folder: Path, paths: list[Path]) -> None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sae_fknn.data.dataset import Schema
+from sae_fknn.data.labels import classes_of, label_positions
 from sae_fknn.spec.data import ReadOptions
 
 
@@ -42,6 +43,11 @@ def with_validation(read_train: Reader, read_validation: Reader, request: Reques
     validation = read_validation(request._replace(schema=train.schema))
     values, labels = np.concatenate([train.values, validation.values]), None
     if train.labels is not None and validation.labels is not None:
-        labels = np.concatenate([train.labels.astype(object), validation.labels.astype(object)])
+        classes = classes_of(train.labels)
+        positions = label_positions(validation.labels, classes)
+        as_trained = np.where(
+            positions < 0, validation.labels.astype(object), np.array([*classes, None])[positions]
+        )
+        labels = np.concatenate([train.labels.astype(object), as_trained])
     ids = {name: cells + validation.ids[name] for name, cells in train.ids.items() if name in validation.ids}
     return Samples(values, labels, None, train.schema, ids, np.arange(len(values)) >= len(train.values))

@@ -79,7 +79,7 @@ def _workbook_cells(path: Path, request: Request) -> Cells:
                         f"{path} has no sheet {options.sheet!r}. The `sheet` option takes {listed(names)}."
                     )
                 names = [names[position]]
-            sheets = book.parse(names, header=None, dtype=object, na_filter=False)
+            sheets = pd.read_excel(book, names, header=None, dtype=object, na_filter=False)
     tables = [name for name in names if min(sheets[name].shape) > 1] or [n for n in names if sheets[n].size]
     if len(tables) > 1:
         raise UserError(f"{path} has tables on the sheets {listed(tables)}. Set the `sheet` option to one.")
@@ -98,10 +98,15 @@ def _parquet_cells(path: Path, request: Request) -> Cells:
         groups = map(file.metadata.row_group, range(file.metadata.num_row_groups))
         check_limit(path, sum(group.total_byte_size for group in groups), MAX_BYTES, "bytes once unpacked")
         check_size(path, file.metadata.num_rows, file.metadata.num_columns)
-        frame = file.read().to_pandas(integer_object_nulls=True)
+        frame = file.read().to_pandas(types_mapper=_whole_type)
     if any(frame.index.names):
         frame = frame.reset_index(allow_duplicates=True)
     return Cells(path, frame, [str(name).strip() for name in frame.columns], request.options)
+
+
+def _whole_type(arrow_type: Any) -> Any:
+    """Whole numbers with gaps among them stay whole, as labels and ids must."""
+    return pd.ArrowDtype(arrow_type) if str(arrow_type).startswith(("int", "uint")) else None
 
 
 def _arff_cells(path: Path, request: Request) -> Cells:

@@ -29,14 +29,14 @@ def samples_from_cells(
     labels = np.full(cells.n_rows, None) if request.labelled else None
     if roles.label is not None:
         labels = read_labels(cells, roles.label)
-    values = np.empty((len(roles.features), cells.n_rows))
+    values = np.empty((cells.n_rows, len(roles.features)))
     notations = []
     for position, (column, kind) in enumerate(roles.features.items()):
         trained = None if schema is None else schema.notations[position] if schema.notations else ""
-        values[position], notation = read_column(cells, column, kind, trained)
+        values[:, position], notation = read_column(cells, column, kind, trained)
         notations.append(notation)
     schema = schema or _schema(cells, roles, notations)
-    return Samples(compact(values.T, schema), labels, None, schema, _ids(cells, roles))
+    return Samples(compact(values, schema), labels, None, schema, _ids(cells, roles))
 
 
 def _schema(cells: Cells, roles: Roles, notations: list[str]) -> Schema:
