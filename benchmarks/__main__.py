@@ -2,18 +2,28 @@
 
 import argparse
 
-import torch
 from threadpoolctl import threadpool_info
 
 from benchmarks.interfaces import growth, interfaces
 from benchmarks.pipeline import pipeline
 from benchmarks.search import claim_d, search
-from benchmarks.training import autoencoder, perceptron_epoch, rbm_epoch
+from benchmarks.training import autoencoder, perceptron_epoch, products, rbm_epoch
 from sae_fknn.network.compute import Compute
+from sae_fknn.threads import thread_count
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
-    for benchmark in (rbm_epoch, search, perceptron_epoch, claim_d, pipeline, interfaces, growth, autoencoder)
+    for benchmark in (
+        products,
+        rbm_epoch,
+        search,
+        perceptron_epoch,
+        claim_d,
+        pipeline,
+        interfaces,
+        growth,
+        autoencoder,
+    )
 }
 
 
@@ -28,7 +38,7 @@ def main() -> None:
         parser.error(f"there is no benchmark {unknown.pop()}")
     kernels = {pool["architecture"] for pool in threadpool_info() if pool.get("architecture")}
     precision = Compute.choose(device="cpu").dtype
-    print(f"{torch.get_num_threads()} threads; {precision}; BLAS kernels {', '.join(kernels)}")
+    print(f"{thread_count()} threads; {precision}; BLAS kernels {', '.join(kernels)}")
     for name in arguments.names or BENCHMARKS:
         BENCHMARKS[name](arguments.repeats)
 

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import torch
+from stages.training import Base, load_base
+from stages.wiring import read_params, settings_in
 
 from sae_fknn.neighbors.search import nearest
 from sae_fknn.neighbors.voting import fuzzy_vote
@@ -16,8 +18,6 @@ from sae_fknn.network.epochs import Run
 from sae_fknn.network.finetuning import finetune
 from sae_fknn.network.pretraining import Stack, in_chunks
 from sae_fknn.spec.finetune import FinetuneSettings
-from stages.training import Base, load_base
-from stages.wiring import read_params, settings_in
 
 Changes = dict[str, Any]
 COMPUTE = Compute.choose()

@@ -1,4 +1,4 @@
-"""Training speed: one RBM epoch, a whole autoencoder, and one perceptron epoch."""
+"""Training speed: one product, one RBM epoch, a whole autoencoder, and one perceptron epoch."""
 
 import contextlib
 import io
@@ -19,12 +19,9 @@ from benchmarks import plain_autoencoder
 from benchmarks.inputs import mnist
 from benchmarks.timing import race, report, require
 from sae_fknn import RBM, Perceptron
-from sae_fknn.network.compute import Compute
-from sae_fknn.network.epochs import Run
-from sae_fknn.network.finetuning import finetune
-from sae_fknn.network.pretraining import Stack, add_layer
-from sae_fknn.spec.finetune import FinetuneSettings
-from sae_fknn.spec.layers import RbmSettings
+from sae_fknn.model.training import train_network
+from sae_fknn.network.compute import product
+from sae_fknn.spec.model import Spec
 
 TARGET_ERROR = 3.00
 WIDTHS = [784, 1000, 500, 250, 30]
@@ -33,6 +30,24 @@ _RBM = {"epochs": 4, "learning_rate": 0.1, "momentum_after": 1, "weight_decay": 
 RBMS = [_RBM, _RBM, _RBM, _RBM | {"epochs": 6, "learning_rate": 0.001}]
 OUR_FINETUNING = {"epochs": 10, "batch_size": 200, "learning_rate": 0.006}
 PEER_FINETUNING = {"epochs": 14, "batch_size": 125, "rate": 0.004}
+
+
+def products(repeats: int) -> None:
+    """What the one private torch name gains over the public ways."""
+    left, right, bias = torch.randn(100, 784), torch.randn(784, 1000), torch.randn(1000)
+    ways = {
+        "ours": lambda: product(left, right, bias),
+        "torch.addmm": lambda: torch.addmm(bias, left, right),
+        "linear on oneDNN tensors": lambda: torch.nn.functional.linear(
+            left.to_mkldnn(), right.T.contiguous().to_mkldnn(), bias.to_mkldnn()
+        ).to_dense(),
+    }
+    timings = race(
+        {name: lambda _, way=way: [way() for _ in range(300)][-1] for name, way in ways.items()}, repeats
+    )  # type: ignore[misc]
+    report("300 float32 products, 100 × 784 × 1000", timings)
+    answers = [timed.results[0] for timed in timings.values()]
+    require(all(torch.allclose(answer, answers[0], atol=1e-3) for answer in answers), "the products differ")
 
 
 def rbm_epoch(repeats: int) -> None:
@@ -81,12 +96,13 @@ def autoencoder(repeats: int) -> None:
     validation = torch.from_numpy(dataset.inputs(dataset.split.val))
 
     def ours(precision: str, seed: int) -> float:
-        data = torch.from_numpy(dataset.inputs(dataset.split.fit))
-        run, stack = Run("benchmark", seed, Compute.choose(precision, "cpu")), Stack()
-        for width, settings in zip(WIDTHS[1:], RBMS, strict=True):
-            layer = {"hidden": width, "hidden_units": "gaussian" if width == WIDTHS[-1] else "binary"}
-            stack, _ = add_layer(stack, data, None, RbmSettings.parse(layer | settings, "rbm"), run)
-        network, _ = finetune(stack, data, FinetuneSettings.parse(OUR_FINETUNING, "finetuning"), run)
+        layers = [settings | {"hidden": width} for width, settings in zip(WIDTHS[1:], RBMS, strict=True)]
+        layers[-1]["hidden_units"] = "gaussian"  # type: ignore[assignment]
+        spec = Spec.parse(
+            {"layers": layers, "finetune": OUR_FINETUNING, "seed": seed, "precision": precision}, ""
+        )
+        rows = dataset.values[dataset.split.fit]
+        network = train_network(spec, rows, dataset.scaling, None, None, None, device="cpu").network
         return error(network.reconstruct(network.codes_of(validation)))
 
     def plain(seed: int) -> float:

@@ -42,6 +42,8 @@ class SAEFKNNClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Class
         The fuzzification coefficient, above 1.
     soft_labels : int, default=0
         If not 0, each training row takes Keller's soft label from this many nearest other rows.
+    distance_floor : float, default=None
+        Added in quadrature to each distance in the vote, so that one very near row cannot decide alone.
     class_weight : "balanced" or dict, default=None
         Each class's weight in the vote. "balanced" gives a rare class as much say as a common one.
     neighborhood : float, default=None
@@ -75,6 +77,7 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
         n_neighbors: int | str = "auto",
         p: float | str = "auto",
         soft_labels: int = 0,
+        distance_floor: float | None = None,
         class_weight: str | Mapping[Any, float] | None = None,
         neighborhood: float | None = None,
         reconstruction: float | None = None,
@@ -100,6 +103,7 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
         self.n_neighbors = n_neighbors
         self.p = p
         self.soft_labels = soft_labels
+        self.distance_floor = distance_floor
         self.class_weight = class_weight
         self.neighborhood = neighborhood
         self.reconstruction = reconstruction

@@ -41,8 +41,9 @@ class Classifier:
 
     @cached_property
     def references(self) -> References:
+        model = self.model
         return References(
-            self.model.codes, self.model.labels, len(self.model.classes), self.model.soft_labels
+            model.codes, model.labels, len(model.classes), model.soft_labels, None, model.distance_floor
         )
 
     @cached_property

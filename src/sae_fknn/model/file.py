@@ -24,7 +24,8 @@ from sae_fknn.version import VERSION
 
 FORMAT_VERSION = 2
 StoredNetwork = tuple[dict[str, np.ndarray], dict[str, Any]]  # as `Network.to_storage` gives it
-_PLAIN = ("read_options", "classes", "k", "p", "soft_labels", "class_weight", "spec", "options", "version")
+_VOTE = {"soft_labels", "distance_floor", "class_weight"}
+_PLAIN = ("read_options", "classes", "k", "p", *_VOTE, "spec", "options", "version")
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Model:
     k: int
     p: float
     soft_labels: int
+    distance_floor: float
     class_weight: Any
     # What made it. These are records, which no later release needs to understand.
     spec: dict[str, Any] | None
@@ -62,8 +64,8 @@ class Model:
         rows = dataset.split.train
         return cls(
             network, dataset.scaling, dataset.schema, read_options, dataset.classes, codes,
-            dataset.labels[rows], dataset.origins[rows], dataset.keys, k, p, spec.vote.soft_labels,
-            spec.vote.class_weight, spec.model_dump(mode="json"),
+            dataset.labels[rows], dataset.origins[rows], dataset.keys, k, p,
+            spec=spec.model_dump(mode="json"), **spec.vote.model_dump(include=_VOTE),
         )  # fmt: skip
 
 

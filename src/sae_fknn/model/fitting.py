@@ -77,7 +77,10 @@ def vote_for(
     crisp: bool = False,
 ) -> tuple[int, float | None]:
     references = [
-        References(codes[~held], labels[~held], n_classes, settings.soft_labels) for codes, held in folds
+        References(
+            codes[~held], labels[~held], n_classes, settings.soft_labels, None, settings.distance_floor
+        )
+        for codes, held in folds
     ]
     queries, truths = [codes[held] for codes, held in folds], [labels[held] for _, held in folds]
     return choose_vote(settings, references, queries, truths, weights, crisp)

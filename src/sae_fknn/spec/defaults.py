@@ -41,7 +41,7 @@ def spec_for(options: Options, facts: DataFacts, scaling: str = "auto") -> Spec:
             "`patches` and `augment` need pictures. If the rows are pictures, give `image_shape`."
         )
     shared = options.model_dump(include={"seed", "precision"}) | {"scaling": scaling}
-    vote = options.model_dump(include=set(VoteSettings.model_fields))
+    vote = options.model_dump(include=set(VoteSettings.model_fields), exclude_none=True)
     spec = Spec.parse(shared | {"vote": vote} | _rbm_stack(options, facts), "")
     if not spec.finetune.pretrained and options.pretrain_epochs:
         raise UserError("`pretrain_epochs` has no effect while finetune.pretrained is false.")

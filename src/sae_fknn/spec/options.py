@@ -19,6 +19,9 @@ _SHORTCUTS = {("rbm", "epochs"): "pretrain_epochs"} | {("finetune", key): key fo
 class Options(VoteSettings):
     """None leaves a choice to the defaults."""
 
+    distance_floor: NonNegativeFloat | None = Field(  # type: ignore[assignment]
+        None, description="added in quadrature to each distance, so that no near row decides alone"
+    )
     layers: Annotated[tuple[Width, ...], Field(min_length=1)] | None = Field(
         None, description="the widths of the dense layers, ending with the code, such as 500,250,30"
     )
