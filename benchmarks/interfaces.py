@@ -17,7 +17,7 @@ from benchmarks.timing import race, report
 from sae_fknn import FuzzyKNNClassifier, StackedAutoencoder, TangentKNNClassifier
 from sae_fknn.data.readers.read import read_labelled
 from sae_fknn.spec.data import ReadOptions
-from stages import paths
+from study import paths
 
 
 def interfaces(repeats: int) -> None:

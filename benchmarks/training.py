@@ -44,7 +44,7 @@ def products(repeats: int) -> None:
     }
     timings = race(
         {name: lambda _, way=way: [way() for _ in range(300)][-1] for name, way in ways.items()}, repeats
-    )  # type: ignore[misc]
+    )
     report("300 float32 products, 100 × 784 × 1000", timings)
     answers = [timed.results[0] for timed in timings.values()]
     require(all(torch.allclose(answer, answers[0], atol=1e-3) for answer in answers), "the products differ")
