@@ -162,3 +162,11 @@ def test_a_folder_holds_one_table_or_tables_named_for_their_splits(tmp_path, sec
     save(tmp_path / "more.xlsx")
     with pytest.raises(UserError, match="several data files"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("label", ["kind", "last", 6])
+@pytest.mark.parametrize("header", [True, False])
+def test_a_test_file_may_lack_the_label_that_the_option_gives(tmp_path, label, header):
+    FRAME.to_csv(tmp_path / "train.csv", index=False)
+    FRAME.drop(columns="kind").to_csv(tmp_path / "test.csv", index=False, header=header)
+    assert read(tmp_path, label=label)[1] is None

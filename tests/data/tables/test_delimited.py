@@ -248,6 +248,14 @@ def test_a_first_row_of_dates_or_amounts_is_data(read, cells):
     assert len(read("".join(f"{cells.format(n, n)},{'ab'[n % 2]}\n" for n in range(1, 7))).values) == 6
 
 
+def test_a_line_may_be_longer_than_any_cell(read):
+    assert read(("0.123456789012345678901234567890," * 4000 + "a b;c\n") * 2).values.shape == (2, 4000)
+
+
+def test_another_separator_inside_every_row_does_not_mislead(read):
+    assert read("tags,label\n" + "a|b,x\nc|d,y\n" * 20).schema.columns == ["tags"]
+
+
 def test_dates_can_name_columns(read):
     assert read("2024-01,2024-02,tree\n" + BODY).schema.columns == ["2024-01", "2024-02"]
 

@@ -99,3 +99,18 @@ def test_without_names_a_model_remembers_where_free_text_lay(read):
 )
 def test_missing_labels_are_none(read, written, labels):
     assert read("x,label\n" + "".join(f"0.5,{label}\n" for label in written)).labels.tolist() == labels
+
+
+def test_without_names_a_gap_at_the_end_shifts_no_column(read):
+    schema = read(table(header=False, won="flag", a="measure", b="measure")).schema
+    with pytest.raises(UserError, match="gap or a separator"):
+        read("1,2,\n", schema, labelled=False)
+    np.testing.assert_array_equal(read("1,2,\n", schema, labelled=False, label=1).values, [[2, np.nan]])
+    assert read("1,2,\n" * 20, schema, labelled=False).values[0].tolist() == [1, 2]
+
+
+@pytest.mark.parametrize("options", [{"words": "a"}, {"keep": "name"}, {"image_shape": "1x1"}])
+def test_what_training_settled_cannot_be_set_for_a_model(read, options):
+    content = table(name="person", a="measure", label="word")
+    with pytest.raises(UserError, match=f"`{next(iter(options))}`"):
+        read(content, read(content).schema, **options)

@@ -80,7 +80,7 @@ def compact(values: np.ndarray, schema: Schema) -> np.ndarray:
     for dtype in (np.uint8, np.float32) if schema.image_shape else (np.float32,):
         with np.errstate(over="ignore", invalid="ignore"):
             narrow = values.astype(dtype, order="C", copy=False)
-        if narrow is values or np.array_equal(narrow, values, equal_nan=values.dtype.kind == "f"):
+        if narrow is values or ((narrow == values) | (narrow != narrow)).all():
             return narrow
     return values.astype(np.float64, order="C", copy=False)
 

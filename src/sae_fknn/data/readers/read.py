@@ -54,14 +54,18 @@ def read_for_model(
 
     `inherited` names the options that come from the model, which this format need not have a use for.
     """
+    shape = None if "image_shape" in inherited else options.image_shape
+    if shape and shape != (schema.image_shape or ())[-len(shape) :]:
+        raise UserError("The model has its own `image_shape`, or none. Leave the option out.")
     with _opened(Path(path), options, inherited) as splits:
         reader = splits.test or splits.train
         assert reader is not None
         samples = _read(reader, Request(options, schema, labelled))
     if labelled and not _has_labels(samples):
-        column = f": the column {schema.label_column!r} is absent or empty. Add it, or set the `label` option"
+        name = options.label or schema.label_column
+        column = f": the column {name!r} is absent, empty or a feature. Add it, or set the `label` option"
         subject = f"The test split of {path}" if splits.test else path
-        raise UserError(f"{subject} has no labels{column if schema.label_column else ''}.")
+        raise UserError(f"{subject} has no labels{column if name else ''}.")
     return samples
 
 

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection
 from functools import cached_property
 from itertools import islice
@@ -117,6 +117,28 @@ class Cells:
                 f"The `{option}` option takes a position from 1 to {self.width}{names}."
             )
         return column
+
+    def by_name(self, columns: list[int], names: list[str]) -> list[int]:
+        exact = defaultdict(list)
+        for column in columns:
+            exact[self.name(column)].append(column)
+        loose = defaultdict(list)
+        for column in columns if any(name not in exact for name in names) else []:
+            loose[name_key(self.name(column))].append(column)
+        matches = [exact.get(name) or loose[name_key(name)] for name in names]
+        if missing := [name for name, match in zip(names, matches, strict=True) if not match]:
+            advice = "" if self.lenient else ", or check the `header` option"
+            raise UserError(
+                f"{self.source} lacks the training data's column {listed(missing)}. Add or rename it{advice}."
+            )
+        found = [column for match in matches for column in match]
+        if len(found) != len(names) or len(set(found)) != len(found):
+            twice = next(match[0] for match in matches if len(match) > 1 or found.count(match[0]) > 1)
+            raise UserError(
+                f"{self.source}: the name of {self.describe(twice)} fits more than one column. "
+                "Rename one, or give its position to the `ignore` option."
+            )
+        return found
 
     def is_categorical(self, column: int) -> bool:
         return isinstance(self._dtypes[column], pd.CategoricalDtype)

@@ -8,6 +8,7 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
+from sae_fknn.data.dataset import Schema
 from sae_fknn.data.readers.limits import MAX_ROWS, MAX_VALUES, check_limit
 from sae_fknn.data.readers.samples import Request
 from sae_fknn.data.readers.tables.cells import Cells, Texts, find_column
@@ -37,15 +38,7 @@ class DelimitedCells(Cells):
             frame = pd.concat([frame, self._parse(mixed, mixed)], axis=1).sort_index(axis=1)
             self._as_text.update(mixed)
         self._kept = self._rows_to_keep(frame, keep_empty=not request.labelled)
-        width = layout.width
-        while (
-            width > 1
-            and not any((layout.header or [])[width - 1 : width])
-            and _is_empty(frame[width - 1]).all()
-        ):
-            if layout.header is None and request.schema and width <= request.schema.n_features:
-                break
-            width -= 1  # separators at the ends of lines
+        width = self._used_width(frame, request.schema)
         frame = frame.iloc[:, :width] if self._kept.all() else frame.iloc[self._kept, :width]
         super().__init__(text.path, frame, layout.header, request.options)
 
@@ -114,6 +107,16 @@ class DelimitedCells(Cells):
                 ) from None
         check_limit(path, len(frame), most_rows, "rows or more")
         return frame
+
+    def _used_width(self, frame: pd.DataFrame, schema: Schema | None) -> int:
+        """Less the separators at the ends of lines. For a model, a column without a name may hold gaps."""
+        header, width = self._layout.header, self._layout.width
+        least = schema.n_features + len(schema.skipped or []) + 1 if schema and not header else 1
+        while (
+            width > least and not any((header or [])[width - 1 : width]) and _is_empty(frame[width - 1]).all()
+        ):
+            width -= 1
+        return width
 
     def _rows_to_keep(self, frame: pd.DataFrame, keep_empty: bool) -> np.ndarray:
         """Empty rows at the end are padding. Between others, they may have to keep their places."""

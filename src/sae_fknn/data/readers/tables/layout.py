@@ -109,12 +109,15 @@ def _filled_rows(lines: list[str], separator: str) -> list[Row]:
 
 
 def _find_separator(lines: list[str]) -> str:
-    for separator in _SEPARATORS:
-        rows = [row.cells for row in _filled_rows(lines, separator)][-20:]
-        split = [cells for cells in rows if len(cells) > 1]
-        even = separator != " " and len(split) == len(rows) and len({*map(len, split)}) == 1
-        numeric = sum(any(map(is_number, cells)) for cells in split) >= len(rows) / 3
-        if even or (numeric and len(split) > len(rows) / 2):
+    for separator in filter("".join(lines).__contains__, _SEPARATORS):
+        try:
+            rows = [row.cells for row in _filled_rows(lines, separator)]
+        except csv.Error:  # a wrong separator can make one huge cell of a line
+            continue
+        split = [cells for cells in rows[-20:] if len(cells) > 1]
+        even = separator != " " and split and len({*map(len, rows)}) == 1
+        numeric = sum(any(map(is_number, cells)) for cells in split) >= len(rows[-20:]) / 3
+        if even or (numeric and len(split) > len(rows[-20:]) / 2):
             return separator
     return max(",;\t|", key="".join(lines).count)
 

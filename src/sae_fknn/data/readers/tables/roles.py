@@ -1,25 +1,20 @@
-"""Which columns of a table are the features, which is the label, and which are neither."""
+"""Which columns of a training table are the features, which is the label, and which are neither."""
 
-from collections import defaultdict
 from collections.abc import Callable
 from typing import NamedTuple
 
-import numpy as np
-
-from sae_fknn.data.dataset import ColumnKind, Schema
+from sae_fknn.data.dataset import ColumnKind
 from sae_fknn.data.readers.tables.cells import Cells
 from sae_fknn.data.readers.tables.ids import (
     could_be_id,
-    has_fractions,
     is_empty,
     is_free_text,
     is_id,
-    is_named_as_id,
     names_groups,
 )
 from sae_fknn.data.readers.tables.kinds import is_mostly_numbers, kind_of
-from sae_fknn.data.readers.tables.label import guess_label, is_text
-from sae_fknn.data.readers.tables.spelling import LABEL_NAMES, listed, name_key
+from sae_fknn.data.readers.tables.label import guess_label
+from sae_fknn.data.readers.tables.spelling import LABEL_NAMES, name_key
 from sae_fknn.errors import UserError
 
 
@@ -56,27 +51,8 @@ def roles_for_training(cells: Cells, labelled: bool, test_header: Callable[[], l
     _note_choices(cells, others, [c for c, kind in kinds.items() if kind == "word" and c not in words])
     if cells.header:
         in_use = [*kinds] if label is None else [*kinds, label]
-        _by_name(cells, in_use, [cells.name(column) for column in in_use])
+        cells.by_name(in_use, [cells.name(column) for column in in_use])  # no name may come twice
     return Roles(kinds, label, others)
-
-
-def roles_for_model(cells: Cells, schema: Schema, labelled: bool) -> Roles:
-    ignored = {cells.find(wanted) for wanted in cells.options.ignore}
-    columns = [column for column in range(cells.width) if column not in ignored]
-    option = cells.options.label
-    label = cells.chosen(option, "label") if labelled and option is not None else None
-    if cells.header and schema.columns:
-        features = _by_name(cells, columns, schema.columns)
-        name = schema.label_column or "label"
-        if label is None and name_key(name) in {name_key(cells.name(c)) for c in {*columns} - {*features}}:
-            label = _by_name(cells, columns, [name], "label")[0]
-        if label in features:
-            raise UserError(f"{cells.source}: {cells.describe(label or 0)} is a feature, so not the `label`.")
-    else:
-        features, label = _by_position(cells, columns, label, schema)
-    kinds: list[ColumnKind] = schema.kinds or ["number"] * schema.n_features
-    others = sorted({*range(cells.width)} - {*features, label})
-    return Roles(dict(zip(features, kinds, strict=True)), label if labelled else None, others)
 
 
 def _absent_column(cells: Cells, columns: list[int], test_header: list[str] | None) -> int | None:
@@ -116,66 +92,3 @@ def _says_nothing(cells: Cells, column: int, kind: ColumnKind, is_first: bool) -
             "Leave it out with the `ignore` option, or make it a feature with the `keep` option."
         )
     return False
-
-
-def _by_name(cells: Cells, columns: list[int], names: list[str], option: str = "header") -> list[int]:
-    exact = defaultdict(list)
-    for column in columns:
-        exact[cells.name(column)].append(column)
-    loose = defaultdict(list)
-    for column in columns if any(name not in exact for name in names) else []:
-        loose[name_key(cells.name(column))].append(column)
-    matches = [exact.get(name) or loose[name_key(name)] for name in names]
-    if missing := [name for name, match in zip(names, matches, strict=True) if not match]:
-        advice = "" if cells.lenient else f", or check the `{option}` option"
-        raise UserError(
-            f"{cells.source} lacks the training data's column {listed(missing)}. Add or rename it{advice}."
-        )
-    found = [column for match in matches for column in match]
-    if len(found) != len(names) or len(set(found)) != len(found):
-        twice = next(match[0] for match in matches if len(match) > 1 or found.count(match[0]) > 1)
-        raise UserError(
-            f"{cells.source}: the name of {cells.describe(twice)} fits more than one column. "
-            "Rename one, or give its position to the `ignore` option."
-        )
-    return found
-
-
-def _by_position(
-    cells: Cells, columns: list[int], label: int | None, schema: Schema
-) -> tuple[list[int], int | None]:
-    # Without names, the rows must have the columns that the training rows had, used or not.
-    skipped = (schema.skipped or []) if cells.lenient or not schema.columns else []
-    n_wanted = schema.n_features + len(skipped)
-    if len(columns) > n_wanted and not skipped:
-        columns = [column for column in columns if column == label or not is_named_as_id(cells, column)]
-    if len(columns) > n_wanted + 1:
-        columns = [column for column in columns if column == label or not is_empty(cells, column)]
-    if len(columns) == n_wanted + 1 and label is None and not cells.lenient:
-        label = _spare_column(cells, columns, schema, skipped)
-    features = [column for column in columns if column != label]
-    if len(features) != n_wanted:
-        advice = "" if cells.lenient else " Check the `header`, `label` and `ignore` options."
-        raise UserError(
-            f"{cells.source} has {len(columns):,} columns, and the training data has {n_wanted:,} "
-            f"features.{advice}"
-        )
-    return np.delete(features, skipped).tolist(), label
-
-
-def _spare_column(cells: Cells, columns: list[int], schema: Schema, skipped: list[int]) -> int:
-    """The label, in a table without names that has one column more than the features."""
-    if cells.options.label is not None and (label := cells.find(cells.options.label)) in columns:
-        return label
-    label = None if schema.columns else cells.find(schema.label_column or "?")
-    if label is None or label not in columns:
-        return guess_label(cells, columns)
-    # The column too many may be another one: text, or an id in front.
-    features = np.delete([column for column in columns if column != label], skipped).tolist()
-    all_numbers = schema.kinds is None and schema.notations is None
-    if all_numbers and any(is_text(cells, column) for column in features):
-        return guess_label(cells, columns)
-    if cells.numbers(label) is None or is_empty(cells, label):
-        return label
-    doubtful = has_fractions(cells, label) or could_be_id(cells, features[0], is_first=True)
-    return guess_label(cells, columns) if doubtful else label

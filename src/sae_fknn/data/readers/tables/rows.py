@@ -13,7 +13,8 @@ from sae_fknn.data.readers.tables.cells import Cells
 from sae_fknn.data.readers.tables.ids import could_be_id, is_empty, is_named_as_id
 from sae_fknn.data.readers.tables.kinds import read_column
 from sae_fknn.data.readers.tables.label import is_text, read_labels
-from sae_fknn.data.readers.tables.roles import Roles, roles_for_model, roles_for_training
+from sae_fknn.data.readers.tables.matching import roles_for_model
+from sae_fknn.data.readers.tables.roles import Roles, roles_for_training
 from sae_fknn.errors import UserError
 
 
