@@ -1,89 +1,67 @@
-"""What the stages add to DVC's own time, in two copies of the project."""
+"""The time that DVC takes on this graph, against that of another git revision.
+
+Both sides are copies in the same state, with everything built and committed. The digits are really trained.
+Every other output is a placeholder of a few bytes, so the lock has its full length after a minute's work.
+DVC does not read an unchanged output, so its size does not matter.
+"""
 
 import shutil
 import subprocess
 import tempfile
+from functools import partial
 from pathlib import Path
-
-import yaml
 
 from benchmarks.commands import run
 from benchmarks.timing import race, report
 
+_COMMANDS = ("dvc repro", "dvc exp run table@digits -S knn.digits.k={k}")
 
-def pipeline(repeats: int) -> None:
-    # Only what is built can be timed without hours of training, so a partial checkout times MNIST alone.
-    targets = [] if Path("artifacts/predictions/cifar10/cifar10").exists() else ["table@mnist"]
+
+def pipeline(repeats: int, revision: str = "b148014") -> None:
     with tempfile.TemporaryDirectory() as folder:
-        projects = {"ours": Path(folder, "real"), "empty commands": Path(folder, "empty")}
-        for name, project in projects.items():
-            _copy_project(project, empty=name != "ours")
-            run("dvc", "repro", *targets, cwd=project)
-            run("git", "add", "-A", cwd=project)
-            run("git", "commit", "-qm", "Build", cwd=project)
-
-        def at_each(*command: str) -> dict:
-            # Each repeat takes a k of its own, or DVC would restore the result from its run cache.
-            return {
-                name: lambda repeat, cwd=cwd: run(*(word.format(k=31 + repeat) for word in command), cwd=cwd)
-                for name, cwd in projects.items()
-            }
-
-        report("dvc repro, with nothing to do", race(at_each("dvc", "repro", *targets), repeats))
-        experiment = at_each("dvc", "exp", "run", "table@mnist", "-S", "knn.mnist.k={k}")
-        report("dvc exp run table@mnist -S knn.mnist.k=…", race(experiment, repeats))
+        projects = {"ours": Path(folder, "ours"), revision: Path(folder, "other")}
+        _copy_working_tree(projects["ours"])
+        archive = Path(folder, "other.zip")
+        run("git", "archive", "--output", archive, revision)
+        shutil.unpack_archive(archive, projects[revision])
+        for project in projects.values():
+            _build(project)
+        for command in _COMMANDS:
+            contestants = {name: partial(_run, command, project) for name, project in projects.items()}
+            report(command.format(k="…"), race(contestants, repeats))
 
 
-def _copy_project(project: Path, *, empty: bool) -> None:
+def _run(command: str, project: Path, repeat: int) -> None:
+    # Each repeat takes a k of its own, or DVC would restore the result from its run cache.
+    run(*command.format(k=7 + repeat).split(), cwd=project)
+
+
+def _copy_working_tree(project: Path) -> None:
     listed = subprocess.run(["git", "ls-files", "-z"], capture_output=True, text=True, check=True).stdout
-    for name in filter(None, listed.split("\0")):
-        (project / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(name, project / name)
-    run("git", "init", "-q", cwd=project)
-    run("git", "config", "user.name", "Benchmark", cwd=project)
-    run("git", "config", "user.email", "benchmark@example.org", cwd=project)
-    if empty:
-        _empty_the_commands(project / "dvc.yaml")
-        return
-    for built in ("artifacts", "models"):
-        shutil.copytree(built, project / built)
-    run("dvc", "commit", "-f", "--no-relink", *_built_stages(project), cwd=project)
+    for path in filter(Path.is_file, map(Path, listed.split("\0"))):
+        (project / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(path, project / path)
 
 
-def _built_stages(project: Path) -> list[str]:
-    """Copied outputs must enter the copy's cache, or DVC would make them again."""
-    stages = yaml.safe_load((project / "dvc.lock").read_bytes())["stages"]
-    return [
-        name
-        for name, stage in stages.items()
-        if all((project / out["path"]).exists() for out in stage["outs"])
-    ]
+def _build(project: Path) -> None:
+    from dvc.repo import Repo
+
+    for line in ("init -q", "config user.name Benchmark", "config user.email benchmark@example.org", "add -A"):
+        run("git", *line.split(), cwd=project)
+    run("dvc", "repro", "table@digits", cwd=project)
+    with Repo(str(project)) as repo:
+        paths = {Path(entry.fs_path) for entry in (*repo.index.outs, *repo.index.deps)}
+    for path in sorted(paths, reverse=True):  # a folder comes after the files in it
+        if not path.exists():
+            placeholder = path if path.suffix else path / "placeholder"
+            placeholder.parent.mkdir(parents=True, exist_ok=True)
+            placeholder.write_text("{}\n")
+    run("dvc", "commit", "--force", cwd=project)
+    run("git", "add", "-A", cwd=project)
+    run("git", "commit", "-qm", "Build", cwd=project)
 
 
-def _empty_the_commands(path: Path) -> None:
-    """Each command only makes its outputs: a few bytes, which differ from run to run except the check's."""
-    graph = yaml.safe_load(path.read_bytes())
-    inner = {
-        "artifacts/settings": [f"{d}/{r}.json" for d in _datasets(path) for r in _settings_files(graph)],
-        "artifacts/codes/${key}": ["pretrained.safetensors"],
-    }
-    for name, stage in graph["stages"].items():
-        body = stage.get("do", stage)
-        outputs = [out for kind in ("outs", "metrics", "plots") for out in body.get(kind, [])]
-        names = [out if isinstance(out, str) else next(iter(out)) for out in outputs]
-        files = [
-            f"{out}/{file}" for out in names for file in inner.get(out, [] if Path(out).suffix else ["file"])
-        ]
-        files += [out for out in names if Path(out).suffix]
-        folders = " ".join({str(Path(file).parent) for file in files})
-        text = "1" if name == "check" else "$$"
-        body["cmd"] = f"mkdir -p {folders} && for f in {' '.join(files)}; do echo {text} > $f; done"
-    path.write_text(yaml.safe_dump(graph, sort_keys=False))
+if __name__ == "__main__":
+    import sys
 
-
-def _datasets(graph_path: Path) -> list[str]:
-    return list(yaml.safe_load(graph_path.with_name("params.yaml").read_bytes())["datasets"])
-
-
-def _settings_files(graph: dict) -> list[str]:
-    return [*graph["stages"]["baseline"]["matrix"]["row"], "pretrained_fknn", "links"]
+    pipeline(3, *sys.argv[1:])
