@@ -46,7 +46,12 @@ def _copy_working_tree(project: Path) -> None:
 def _build(project: Path) -> None:
     from dvc.repo import Repo
 
-    for line in ("init -q", "config user.name Benchmark", "config user.email benchmark@example.org", "add -A"):
+    for line in (
+        "init -q",
+        "config user.name Benchmark",
+        "config user.email benchmark@example.org",
+        "add -A",
+    ):
         run("git", *line.split(), cwd=project)
     run("dvc", "repro", "table@digits", cwd=project)
     with Repo(str(project)) as repo:

@@ -16,12 +16,10 @@ def main() -> None:
     params, code = read_params(), Code(Path())
     baselines = registered_baselines(code)
     check_params(params, baselines)
-    written = {
-        paths.fingerprint(order.stage, order.key): order.fingerprint(code)
-        for order in orders(params, baselines)
-    }
-    for path, fingerprint in written.items():
-        write_json(path, fingerprint)
+    written = []
+    for order in orders(params, baselines):
+        written.append(paths.fingerprint(order.stage, order.key))
+        write_json(written[-1], order.fingerprint(code))
     remove_leftovers(params, written)
 
 

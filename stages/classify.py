@@ -1,6 +1,7 @@
 """Take the fuzzy and the crisp vote on an autoencoder's codes, and write its model file."""
 
 from sae_fknn.model.file import Model, save_model
+from sae_fknn.scores import error_figures
 from sae_fknn.spec.data import DataSettings, ReadOptions
 from sae_fknn.storage import load_bundle
 from study import paths
@@ -17,12 +18,17 @@ def main(name: str) -> None:
     dataset_name = params["autoencoders"][name]["dataset"]
     dataset, coded, polls, errors = load_encoded(paths.codes(name))
     fuzzy, crisp = vote_split(coded, knn_of(params, name), polls)
-    for vote, predictions in (("fknn", fuzzy.noting(**errors)), ("knn", crisp)):
+    # Beyond the paper the crisp vote has no row of its own, and shows only in these columns.
+    crisp_error = error_figures(crisp.test, crisp.test_truth)["error_pct"]
+    fuzzy = fuzzy.noting(**errors, crisp_k=crisp.extras["k"], crisp_error_pct=crisp_error)
+    for vote, predictions in (("fknn", fuzzy), ("knn", crisp)):
         path = paths.votes(dataset_name, name, vote)
         save_predictions(path, predictions.noting(n_inputs=dataset.scaling.n_inputs))
 
     data_settings = DataSettings.parse(*settings_in(params, "datasets", dataset_name))
-    read_options = data_settings.model_dump(include=set(ReadOptions.model_fields), exclude_defaults=True)
+    read_options = data_settings.model_dump(
+        mode="json", include=set(ReadOptions.model_fields), exclude_defaults=True
+    )
     arrays, meta, _ = load_bundle(paths.network(name))
     network, k, p = (arrays, meta["network"]), int(fuzzy.extras["k"]), fuzzy.extras["p"]
     codes = coded.values[dataset.split.train]

@@ -50,7 +50,7 @@ def orders(params: Params, baselines: Mapping[str, Baseline]) -> Iterator[Order]
     for name in params["autoencoders"]:
         yield from _autoencoder_orders(params, name)
     for name in params["datasets"]:
-        yield from (Order(stage, name) for stage in ("download", "prepare", "curves"))
+        yield from (Order(stage, name) for stage in ("download", "prepare"))
         yield from _baseline_orders(params, name, baselines)
         beyond = beyond_autoencoders(params, name)
         yield Order("table", name, {"baselines": list(baselines)})
@@ -73,7 +73,10 @@ def _autoencoder_orders(params: Params, name: str) -> Iterator[Order]:
     yield Order("classify", name, record)
     influences = {"labels": finetune.uses_labels, "augmentation": finetune.augment is not None}
     shaped_by = [what for what, is_used in influences.items() if is_used and finetune.epochs]
-    yield Order("exhibit", name, {"vote": spec.vote.model_dump(mode="json"), "shaped_by": shaped_by}, kinds)
+    vote = spec.vote.model_dump(mode="json")
+    yield Order("exhibit", name, {"vote": vote, "shaped_by": shaped_by}, kinds)
+    if name == dataset:
+        yield Order("curves", name, {"vote": vote})
 
 
 def _baseline_orders(params: Params, dataset: str, baselines: Mapping[str, Baseline]) -> Iterator[Order]:

@@ -1,7 +1,7 @@
 """The rows behind `dvc plots`: confusion counts, and validation error against k and p."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 from sae_fknn.csv_text import not_a_formula
 from sae_fknn.data.dataset import Dataset
 from sae_fknn.neighbors.choice import KS
+from sae_fknn.spec.vote import VoteSettings
 from study.predictions import Predictions
 from study.split_votes import SplitPolls, validation_curve
 
@@ -37,11 +38,11 @@ def confusion_rows(predictions: Predictions, classes: Sequence[Any]) -> list[dic
 
 
 def vote_rows(
-    dataset: Dataset, polls: SplitPolls, fuzzy: Predictions, crisp: Predictions
+    dataset: Dataset, polls: SplitPolls, vote: VoteSettings, used: Mapping[str, float]
 ) -> list[dict[str, Any]]:
-    """The curves pass through the k and p that the two votes used."""
-    ks = sorted(int(k) for k in {*KS, fuzzy.extras["k"], crisp.extras["k"]} if k <= polls.val.neighbors.depth)
-    curve = validation_curve(polls, dataset, ks, sorted({*_PS, fuzzy.extras["p"]}))
+    """The curves pass through the `k`, `p` and `crisp_k` that were `used`."""
+    ks = sorted(int(k) for k in {*KS, used["k"], used["crisp_k"]} if k <= polls.val.neighbors.depth)
+    curve = validation_curve(polls, dataset, ks, sorted({*_PS, used["p"]}), vote)
     return [{"k": k, "vote": vote_name(p), "val_error_pct": round(error, 2)} for k, p, error in curve]
 
 

@@ -40,7 +40,9 @@ def select_exhibit(
     split, labels, queries = dataset.split, dataset.labels[dataset.split.train], codes[dataset.split.test]
     k, p = int(predictions.extras["k"]), predictions.extras["p"]
     wrong = _spread(np.flatnonzero(predictions.test != predictions.test_truth), _MISTAKES)
-    references = References(codes[split.train], labels, len(dataset.classes), vote.soft_labels)
+    references = References(
+        codes[split.train], labels, len(dataset.classes), vote.soft_labels, distance_floor=vote.distance_floor
+    )
     # One more row is asked, so that the poll is never empty.
     poll = references.poll(queries[np.append(wrong, 0)], k)
     weights = class_weights(vote.class_weight, labels, dataset.classes)

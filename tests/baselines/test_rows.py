@@ -7,21 +7,20 @@ import torch
 from sklearn.datasets import load_digits, load_iris
 from sklearn.decomposition import PCA
 
-from sae_fknn.data.dataset import Dataset, Schema, Split
+from sae_fknn.data.dataset import Split
 from sae_fknn.data.scaling import fit_scaling
 from sae_fknn.errors import UserError
-from study.baselines.settings import BASELINE_SETTINGS
+from study.params import read_yaml
+from tests.pipeline.projects import ROOT
+from tests.reporting.studies import dataset_of
 
-ROWS = [row for row in BASELINE_SETTINGS if row != "pretrained_fknn"]
+ROWS = read_yaml(ROOT / "study/baselines/rows.yaml")["baseline_rows"]
 TABLE_ROWS = [row for row in ROWS if row != "tangent_knn"]
 
 
 def make_dataset(values, labels, split, image_shape=None):
     order = np.random.default_rng(0).permutation(len(labels))[: split.test.stop]
-    values, labels = values[order], labels[order].astype(np.int32)
-    scaling = fit_scaling(values[split.fit], is_image=bool(image_shape))
-    schema = Schema(values.shape[1], image_shape=image_shape)
-    return Dataset(values, labels, list(range(labels.max() + 1)), split, schema, scaling)
+    return dataset_of(values[order], labels[order], list(range(labels.max() + 1)), split, image_shape)
 
 
 DIGITS = make_dataset(*load_digits(return_X_y=True), Split(600, 150, 150), (1, 8, 8))
@@ -29,7 +28,8 @@ IRIS = make_dataset(*load_iris(return_X_y=True), Split(90, 30, 30))
 
 
 def run(row, dataset, **values):
-    return import_module(f"study.baselines.{row}").run(dataset, BASELINE_SETTINGS[row](**values), 0)
+    baseline = import_module(f"study.baselines.{row}").BASELINE
+    return baseline.run(dataset, baseline.settings(**values))
 
 
 @pytest.mark.parametrize(
@@ -49,8 +49,10 @@ def test_held_out_rows_shape_nothing(row):
     split, values, labels = DIGITS.split, DIGITS.values.copy(), DIGITS.labels.copy()
     labels[split.n_fit :] = 0
     values[split.val.start + 100 :] *= -50
-    changed = run(row, replace(DIGITS, values=values, labels=labels))
-    np.testing.assert_array_equal(changed.val[:100], run(row, DIGITS).val[:100])
+    # `auto` is meant to look at the validation rows.
+    vote = {"k": 5, "p": 2.0} if row.endswith("fknn") else {"k": 5} if row.endswith("knn") else {}
+    changed = run(row, replace(DIGITS, values=values, labels=labels), **vote)
+    np.testing.assert_array_equal(changed.val[:100], run(row, DIGITS, **vote).val[:100])
 
 
 @pytest.mark.parametrize("row", TABLE_ROWS)
@@ -61,7 +63,7 @@ def test_a_handful_of_rows_with_tiny_classes(row, features):
 
 
 def test_pca_reports_reconstruction_in_the_units_of_the_tables():
-    dataset = replace(DIGITS, scaling=fit_scaling(DIGITS.values[DIGITS.split.fit], "centered"))
+    dataset = replace(DIGITS, scaling=fit_scaling(DIGITS.values[DIGITS.split.fit], "centered", DIGITS.schema))
     pixels, split = dataset.values / 16, dataset.split
     peer = PCA(10, svd_solver="full").fit(pixels[split.fit])
     errors = ((pixels - peer.inverse_transform(peer.transform(pixels))) ** 2).sum(axis=1)
@@ -69,7 +71,8 @@ def test_pca_reports_reconstruction_in_the_units_of_the_tables():
         "reconstruction_error": errors[split.test].mean(),
         "val_reconstruction_error": errors[split.val].mean(),
     }
-    assert run("pca_fknn", dataset, components=10, whitening=1).extras == pytest.approx(expected, rel=1e-4)
+    extras = run("pca_fknn", dataset, components=10, whitening=1).extras
+    assert {name: extras[name] for name in expected} == pytest.approx(expected, rel=1e-4)
 
 
 @pytest.mark.parametrize("row", ["pca_fknn", "pca_quadratic"])
@@ -85,6 +88,15 @@ def test_a_sharp_fuzzy_vote_on_tangent_distance_follows_the_nearest_neighbour():
 def test_tangent_distance_needs_pictures():
     with pytest.raises(UserError, match="grey pictures"):
         run("tangent_knn", IRIS)
+
+
+@pytest.mark.parametrize(
+    ("row", "change"), [("mlp", {"seed": 1}), ("mlp", {"precision": "bfloat16"}), ("perceptron", {"seed": 1})]
+)
+def test_seed_and_precision_take_effect(row, change):
+    noise = make_dataset(np.random.default_rng(0).normal(size=(900, 8)), np.arange(900) % 9, DIGITS.split)
+    usual = {"precision": "float32", "epochs": 30} if row == "mlp" else {}
+    assert (run(row, noise, **usual).test != run(row, noise, **usual | change).test).any()
 
 
 def test_a_diverging_network_names_the_setting():

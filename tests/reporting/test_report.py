@@ -7,12 +7,13 @@ import pytest
 from markdown_it import MarkdownIt
 from PIL import Image
 
+from study.comparison import compare
 from study.reporting import markdown
 from study.reporting.canvas import drawable_names
 from study.reporting.code_map import plane_of
 from study.reporting.exhibit import load_exhibit, save_exhibit
 from study.reporting.plot_data import confusion_rows
-from study.reporting.tables import measured_lines, results_table
+from study.reporting.tables import results_table
 from tests.reporting.studies import AWKWARD_NAMES, study, with_errors
 
 # matplotlib only warns of a missing letter or a collapsed layout.
@@ -29,14 +30,14 @@ def drawn(report):
 
 
 def test_a_full_report_is_the_same_twice_and_holds_no_tags(tmp_path):
-    report = study(tmp_path / "first", AWKWARD_NAMES, (60, 10, 35), shape=(3, 4, 5))
+    report = study(tmp_path / "first", AWKWARD_NAMES, (60, 10, 35), shape=(3, 4, 5), unseen=2)
     paper, good = report.exhibits["sae_fknn"], report.rows["sae_fknn"]
     rows = {
         "lucky_fknn": replace(good, test=good.test_truth, val=good.val_truth + 1),
         "chosen_fknn": replace(good, val=good.val_truth),
     }
     exhibits = report.exhibits | dict.fromkeys(
-        rows, replace(paper, has_patches=True, layers=["p"], curves=[{}, {}])
+        rows, replace(paper, front="patch", layers=["p"], curves=[{}, {}])
     )
     report = replace(report, dataset="mnist", rows=report.rows | rows, exhibits=exhibits)
     page, shown = drawn(report)
@@ -70,10 +71,12 @@ def test_few_rows_without_mistakes_training_or_decoder(tmp_path):
     assert shown == CHARTS | {"samples", "filters_sae_fknn"}
     for remark in ("No test row was misclassified", "it has no decoder", "No training had"):
         assert remark in page
-    assert report.exhibits["sae_fknn"].shaped_by == []
 
 
-@pytest.mark.parametrize("knn", [{"k": 5}, {"k": 30, "p": 3.0}, {"k": 5, "soft_labels": 8}])
+@pytest.mark.parametrize(
+    "knn",
+    [{"k": 5}, {"k": 30, "p": 3.0}, {"soft_labels": 8}, {"distance_floor": 50}, {"class_weight": {"a": 9}}],
+)
 def test_shown_memberships_are_those_of_the_vote(tmp_path, knn):
     report = study(tmp_path, list("abc"), (60, 10, 60), noise=3, **knn)
     exhibit, predictions = report.exhibits["sae_fknn"], report.rows["sae_fknn"]
@@ -85,7 +88,8 @@ def test_shown_memberships_are_those_of_the_vote(tmp_path, knn):
 def test_the_table_says_what_shaped_each_row(tmp_path):
     exhibit = study(tmp_path, [0, 1]).exhibits["sae_fknn"]
     rows = {row: with_errors(20) for row in ("sae_fknn", "sae_knn", "pretrained_fknn", "mlp")}
-    lines = results_table(measured_lines(rows, 6), {"sae_fknn": exhibit}).splitlines()[2:]
+    baselines = {"pretrained_fknn": ("", []), "mlp": ("", ["labels"])}
+    lines = results_table(compare(rows, rows["sae_fknn"]), {"sae_fknn": exhibit}, baselines).splitlines()[2:]
     assert [line.split("|")[-2].strip() for line in lines] == ["labels", "labels", "neither", "labels"]
     assert "| **10.00** | 6.57 to 14.94 | 0.00 | tie (p = 1) | 3 |" in lines[1]
 
@@ -122,5 +126,5 @@ def test_confusion_counts_are_sparse_and_hold_no_formula_or_closing_tag():
 def test_the_vote_curve_passes_through_the_table(tmp_path):
     report = study(tmp_path, list("abc"), (60, 40, 10), k=6, p=1.7, crisp_k=8)
     curve = {(row["k"], row["vote"]): row["val_error_pct"] for row in report.votes}
-    fuzzy, crisp = measured_lines(report.rows, 6)
+    fuzzy, crisp = compare(report.rows, report.rows["sae_fknn"])
     assert (curve[6, "p = 1.7"], curve[8, "crisp"]) == (fuzzy["val_error_pct"], crisp["val_error_pct"])

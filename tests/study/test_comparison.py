@@ -4,17 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from study.comparison import compare, mcnemar_p, metrics_row, wilson_interval
+from study.comparison import compare, mcnemar_p
 from study.predictions import Predictions
 
 counts = st.integers(0, 3000)
-
-
-@given(counts, counts)
-def test_the_interval_matches_scipys(errors, correct):
-    n = errors + correct + 1
-    expected = binomtest(errors, n).proportion_ci(method="wilson")
-    assert wilson_interval(errors, n) == pytest.approx((100 * expected.low, 100 * expected.high), abs=1e-9)
 
 
 @given(counts, counts, counts)
@@ -32,10 +25,13 @@ def with_errors(n):
 
 
 def test_a_row_holds_the_public_figures():
-    assert metrics_row(with_errors(5), 784) == {
-        "error_pct": 2.5, "val_error_pct": 25.0, "errors": 5, "n_test": 200, "dims": 30,
-        "reduction_pct": 96.17,
-    }  # fmt: skip
+    row = with_errors(5).noting(n_inputs=784, k=7, p=None, reconstruction_error=2.812345)
+    interval = binomtest(5, 200).proportion_ci(method="wilson")
+    assert compare({"a": row}, row) == [{
+        "row": "a", "error_pct": 2.5, "val_error_pct": 25.0, "errors": 5, "n_test": 200, "dims": 30,
+        "low_pct": round(100 * interval.low, 2), "high_pct": round(100 * interval.high, 2),
+        "mcnemar_p": 1, "against_sae_fknn": "", "reduction_pct": 96.17, "k": 7, "reconstruction_error": 2.812,
+    }]  # fmt: skip
 
 
 def test_rows_differ_only_at_the_five_per_cent_level():

@@ -1,9 +1,11 @@
 import pytest
+from dvc.utils.serialize import load_yaml
 
 from sae_fknn.errors import UserError
-from stages.check import check_params
-from stages.wiring import read_params
-from tests.pipeline.imports import ROOT
+from stages import check
+from study.graph.fingerprints import Order
+from study.params import read_params
+from tests.pipeline.projects import ROOT
 
 REMOVE = object()
 
@@ -11,6 +13,9 @@ REMOVE = object()
 @pytest.fixture
 def params_with(monkeypatch):
     monkeypatch.chdir(ROOT)
+    for name in ("write_json", "remove_leftovers"):
+        monkeypatch.setattr(check, name, lambda *_: None)
+    monkeypatch.setattr(Order, "fingerprint", lambda *_: None)
 
     def edit(key, value):
         params = entry = read_params()
@@ -20,7 +25,7 @@ def params_with(monkeypatch):
         entry[last] = value
         if value is REMOVE:
             del entry[last]
-        return params
+        monkeypatch.setattr(check, "read_params", lambda: params)
 
     return edit
 
@@ -37,14 +42,17 @@ def params_with(monkeypatch):
         ("rbms.mnist_2", REMOVE, "rbms.mnist_3.input: mnist_2 is not a data set or an rbm"),
         ("rbms.mnist_2", None, "rbms.mnist_2: the key input is missing"),
         ("rbms.mnist_1.input", "mnist_3", "circle"),
-        ("rbms.mnist_2.patch", {}, "must be the first"),
+        ("rbms.mnist_2", {"input": "mnist_1", "hidden": 3, "patch": {}}, "must be the first"),
         ("rbms.a;rm", {"input": "mnist", "hidden": 3}, "'a;rm' is not a safe name"),
         ("rbms.MNIST", {"input": "mnist", "hidden": 3}, "MNIST is taken"),
         ("autoencoders.mnist.top", "digits_3", "digits_3 is trained on digits, not on mnist"),
         ("autoencoders.mnist.top", "mnist", "mnist is not an rbm"),
-        ("autoencoders.mnist.reconstruction", 0, "cannot both be 0"),
-        ("autoencoders.cifar10.loss", "cross_entropy", "needs datasets.cifar10.scaling at unit"),
-        ("datasets.cifar10.scaling", "standard", "all pixels scaled alike"),
+        ("autoencoders.mnist.reconstruction", 0, "autoencoders.mnist: .*0"),
+        ("autoencoders.cifar10.loss", "cross_entropy", "autoencoders.cifar10: .*needs `scaling` at unit"),
+        ("datasets.digits.test", 0, "datasets.digits.test: .*cannot be 0"),
+        ("datasets.mnist.validation", 0, "datasets.mnist.validation: .*cannot be 0"),
+        ("autoencoders.more", {"dataset": "mnist", "top": "mnist_4", "row": "pca"}, "pca_fknn is taken"),
+        ("baselines.mnist.mlp", True, "baselines.mnist.mlp"),
         ("autoencoders.digits", REMOVE, "needs an entry autoencoders.digits"),
         ("datasets.mnist.table", "../x", "not a safe name"),
         ("datasets.mnist.table", "table4", "table4 is taken"),
@@ -58,15 +66,16 @@ def params_with(monkeypatch):
     ],
 )
 def test_a_mistake_gets_one_line_that_names_it(key, value, message, params_with):
+    params_with(key, value)
     with pytest.raises(UserError, match=message) as error:
-        check_params(params_with(key, value))
+        check.main()
     assert "\n" not in str(error.value)
 
 
-def test_a_rate_that_yaml_reads_as_text_is_a_number(params_with):
-    from sae_fknn.spec.layers import RbmSettings
-    from stages.wiring import settings_in
-
-    params = params_with("rbms.mnist_1.learning_rate", "1e-05")
-    check_params(params)
-    assert RbmSettings.parse(*settings_in(params, "rbms", "mnist_1")).learning_rate == 1e-5
+def test_params_are_read_as_dvc_reads_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "params.yaml").write_text("a: [No, on, 010, 1e-05]\n")
+    assert read_params() == load_yaml("params.yaml") == {"a": ["No", "on", 10, 1e-5]}
+    (tmp_path / "params.yaml").write_text("a: 1\na: 2\n")
+    with pytest.raises(UserError, match=r"not valid YAML: .*duplicate key"):
+        read_params()

@@ -1,13 +1,12 @@
 import json
 
 import pytest
-import yaml
 
 from sae_fknn.errors import UserError
 from stages import gather
-from stages.trials import trials_of
 from study.reporting.experiments import Trial, pool, summary_rows, summary_text
 from study.reporting.sweep_chart import draw_sweep
+from study.trials import trials_of
 
 STAGES = {
     "prepare@d": "datasets.d", "pretrain@d_1": "rbms.d_1", "finetune@d": "autoencoders.d",
@@ -31,7 +30,7 @@ def params_with(seed=0, hidden=10, other=1, rate=1e-5):
 
 
 def lock_with(**changes):
-    params, stages = params_with(rate="1e-05", **changes), {}  # as PyYAML reads it
+    params, stages = params_with(**changes), {}
     for stage, key in STAGES.items():
         section, name = key.split(".")
         stages[stage] = {"params": {"params.yaml": {key: params[section][name], "seed": params["seed"]}}}
@@ -47,7 +46,7 @@ class Experiments:
         row = {"val_error_pct": error, "error_pct": error + 1}
         metrics = {
             "metrics/t.json": {"data": {"sae_fknn": row}},
-            "metrics/beyond.json": {"data": {"d": {"new_fknn": row | {"val_error_pct": 0.0}}}},
+            "metrics/beyond/d.json": {"data": {"new_fknn": row | {"val_error_pct": 0.0}}},
         }
         data = {"params": {"params.yaml": {"data": params_with(**changes)}}, "metrics": metrics}
         self.listed.append(
@@ -88,7 +87,7 @@ def test_unfinished_and_stale_experiments_are_left_out_with_a_note(experiments):
 
 @pytest.mark.parametrize(
     ("row", "voter", "writer", "folder"),
-    [("sae_fknn", "d", "table@d", "/d/d"), ("new_fknn", "new", "beyond", "")],
+    [("sae_fknn", "d", "table@d", "/d/d"), ("new_fknn", "new", "beyond@d", "/d")],
 )
 def test_new_votes_count_only_once_their_table_is_written(experiments, row, voter, writer, folder):
     read = {"path": f"artifacts/predictions{folder}", "md5": "old"}
@@ -137,7 +136,7 @@ def test_any_sweep_can_be_drawn(tmp_path, settings):
 def test_the_command_writes_a_table_and_a_plot(experiments, tmp_path, monkeypatch, capsys):
     def output_of(*command):
         if command[0] == "git":
-            return yaml.safe_dump(experiments.locks[command[-1].partition(":")[0]])
+            return json.dumps(experiments.locks[command[-1].partition(":")[0]])
         return json.dumps(experiments.shown)
 
     monkeypatch.setattr(gather, "_output_of", output_of)

@@ -1,0 +1,151 @@
+"""The stages on users' data and models, run in this process."""
+
+import csv
+import json
+import re
+from contextlib import chdir
+
+import numpy as np
+import pandas as pd
+import pytest
+from ruamel.yaml import YAML
+from sklearn.datasets import load_wine
+
+from sae_fknn import SAEFKNNClassifier
+from sae_fknn.cli.main import main
+from sae_fknn.errors import UserError
+from sae_fknn.model.file import load_model
+from stages import baseline, check, show
+from tests.pipeline.projects import ROOT, only_digits_briefly
+
+ROWS = [
+    "sae_fknn", "sae_knn", "pretrained_fknn", "pca_fknn", "raw_fknn", "raw_knn",
+    "perceptron", "logistic", "mlp", "pca_quadratic", "tangent_knn",
+]  # fmt: skip
+
+
+def test_a_users_table_with_words_gaps_and_an_unseen_class(fresh, capsys):
+    wine = load_wine(as_frame=True).frame
+    wine.insert(0, "cellar", np.resize(["north", "south", None, "east"], len(wine)))
+    wine.loc[::7, "alcohol"] = None
+    wine["target"] = wine["target"].map({0: "=red", 1: "rosé", 2: "a|b"})
+    test = wine[::4].copy()
+    test.loc[test.index[:3], "target"] = "new"
+    (fresh.path / "data/mine").mkdir()
+    wine.drop(test.index).to_csv(fresh.path / "data/mine/train.csv", index=False)
+    test.to_csv(fresh.path / "data/mine/test.csv", index=False)
+
+    def add_mine(params):
+        guide = (ROOT / "docs/pipeline.md").read_text(encoding="utf-8")
+        for section, entries in YAML().load(re.search(r"```yaml\n(.*?)```", guide, re.DOTALL)[1]).items():
+            params[section].update(entries)
+        params["autoencoders"]["voted"] = {
+            "dataset": "mine",
+            "top": "mine_2",
+            "neighborhood": 1,
+            "reconstruction": 0,
+        }
+        params["knn"]["voted"] = {"soft_labels": 3, "class_weight": "balanced", "distance_floor": 0.1}
+        params["baselines"]["mine"] = {"perceptron": False, "mlp": {"epochs": 30}}
+
+    fresh.edit_params(add_mine)
+    fresh.build_here("mine")
+    assert "tangent_knn is left out: it needs grey pictures" in capsys.readouterr().out
+    metrics = fresh.metrics("mine") | fresh.metrics("beyond/mine")
+    assert list(metrics) == [*(row for row in ROWS if row not in ("perceptron", "tangent_knn")), "voted_fknn"]
+    assert set(metrics["sae_fknn"]) == {
+        "error_pct",
+        "val_error_pct",
+        "n_test",
+        "dims",
+        "reconstruction_error",
+    }
+    for row in ("sae_fknn", "raw_fknn", "logistic", "voted_fknn"):
+        assert 100 * 3 / len(test) - 0.01 <= metrics[row]["error_pct"] < 25
+
+    lines = {line["row"]: line for line in csv.DictReader(fresh.text("metrics/mine.csv").splitlines())}
+    model = load_model(fresh.path / "models/mine.safetensors")
+    assert (int(lines["sae_fknn"]["k"]), float(lines["sae_fknn"]["p"])) == (model.k, model.p)
+    assert float(lines["raw_knn"]["reduction_pct"]) == 0
+    answers = SAEFKNNClassifier.load(fresh.path / "models/mine.safetensors").predict(
+        fresh.path / "data/mine/test.csv"
+    )
+    assert np.count_nonzero(answers != test["target"]) == int(lines["sae_fknn"]["errors"])
+    confusion = pd.read_csv(fresh.path / "plots/confusion/mine.csv")
+    assert confusion.groupby("actual")["count"].sum()["(unseen class)"] == 3
+    page = fresh.text("reports/mine/README.md")
+    assert "3 classes" in page and "`voted_fknn`" in page and "`perceptron` is left out" in page
+
+    fresh.edit_params(lambda params: params["baselines"]["mine"].update(tangent_knn={"k": 2}))
+    with chdir(fresh.path):
+        show.main("mine")
+        printed = capsys.readouterr().out.splitlines()
+        assert [line.split()[0] for line in printed[3:-1]] == list(metrics) and max(map(len, printed)) <= 80
+        with pytest.raises(UserError, match="table3 is not built"):
+            show.main("table3")
+        check.main()
+        with pytest.raises(UserError, match=r"baselines\.mine\.tangent_knn: it needs grey pictures"):
+            baseline.main("mine", "tangent_knn")
+
+
+def test_a_frozen_layer_without_a_curve_reaches_the_report(fresh):
+    def add_patches(params):
+        only_digits_briefly(params)
+        patch = {"size": 3, "pool": 2, "samples": 500}
+        params["rbms"]["small"] = {"input": "digits", "hidden": 8, "epochs": 0, "patch": patch}
+        params["rbms"]["above"] = {"input": "small", "hidden": 5, "hidden_units": "gaussian", "epochs": 2}
+        params["autoencoders"]["pooled"] = {"dataset": "digits", "top": "above", "epochs": 2}
+        params["knn"]["pooled"] = None
+
+    fresh.edit_params(add_patches)
+    fresh.build_here("digits")
+    assert list(fresh.metrics()) == ROWS
+    page = fresh.text("reports/digits/README.md")
+    assert (
+        "patch layer, then 32-5" in page and "(patch features)" in page and "patch_filters_small.png" in page
+    )
+
+
+@pytest.mark.parametrize("options", [{}, {"neighborhood": 0}, {"patches": True, "image_shape": (8, 8)}])
+def test_one_spec_gives_the_same_codes_through_all_three_doors(fresh, options):
+    digits, data = pd.read_csv(ROOT / "data/digits/digits.csv"), fresh.path / "data/mine"
+    data.mkdir()
+    digits[:300].to_csv(data / "train.csv", index=False)
+    digits[300:350].to_csv(data / "test.csv", index=False)
+    estimator = SAEFKNNClassifier(n_epochs=3, validation=60, random_state=4, **options)
+    estimator.fit(data / "train.csv", "digit")
+
+    flags = (
+        ["--patches", "--image-shape=8x8"]
+        if "patches" in options
+        else [f"--{k}={v}" for k, v in options.items()]
+    )
+    flags += [
+        "--label=digit",
+        "--epochs=3",
+        "--validation=60",
+        "--seed=4",
+        f"--out={fresh.path}/fit.safetensors",
+    ]
+    main(["fit", str(data), *flags])
+
+    def spell_out(params):
+        spec = json.loads(json.dumps(estimator.spec_))
+        names = ["mine", *(f"mine_{number}" for number in range(len(spec["layers"])))]
+        reading = {"label": "digit", "image_shape": list(options.get("image_shape", ())) or None}
+        params["seed"] = 4
+        params["datasets"]["mine"] = {"table": "mine", "validation": 60, "split_seed": 4, **reading}
+        for below, name, layer in zip(names, names[1:], spec["layers"], strict=False):
+            params["rbms"][name] = {"input": below, **layer}
+        params["autoencoders"]["mine"] = {"dataset": "mine", "top": names[-1], **spec["finetune"]}
+        params["knn"]["mine"] = spec["vote"]
+
+    fresh.edit_params(spell_out)
+    fresh.build_here("mine", whole=False)
+    for name in ("fit.safetensors", "models/mine.safetensors"):
+        model = load_model(fresh.path / name)
+        np.testing.assert_array_equal(model.codes, estimator.model_.codes)
+        assert (model.k, model.p) == (estimator.n_neighbors_, estimator.p_)
+        assert all(
+            model.spec[part] == estimator.spec_[part] for part in ("layers", "finetune", "vote", "seed")
+        )
