@@ -88,7 +88,8 @@ def project(tmp_path):
 def changed_by(project, *patterns):
     before = project.fingerprints()
     for pattern in patterns:
-        assert (paths := list(project.path.glob(pattern)))
+        paths = list(project.path.glob(pattern))
+        assert paths
         for path in paths:
             path.write_bytes(path.read_bytes() + b"\nEDITED = 1\n")
     return {name for name, fingerprint in project.fingerprints().items() if fingerprint != before[name]}

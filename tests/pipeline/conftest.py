@@ -11,7 +11,8 @@ import atexit, json, pathlib, sys
 @atexit.register
 def record():
     if sys.orig_argv[1] == "-m" and sys.orig_argv[2].startswith("stages."):
-        pathlib.Path(__file__).with_name(" ".join(sys.orig_argv[2:])).write_text(json.dumps(list(sys.modules)))
+        path = pathlib.Path(__file__).with_name(" ".join(sys.orig_argv[2:]))
+        path.write_text(json.dumps(list(sys.modules)))
 """
 
 

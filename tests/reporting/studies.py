@@ -32,7 +32,7 @@ def dataset_of(values, labels, classes, split, image_shape=None):
         scaling,
         Origins.of(n_rows),
         np.arange(n_rows),
-        np.zeros(0, np.uint64),
+        np.zeros(n_rows, np.uint64),
     )
 
 
