@@ -77,8 +77,14 @@ def test_a_number_can_mark_a_gap(column):
     np.testing.assert_array_equal(column(["1.5", "-999", "-999.0"], missing="-999"), [1.5, NAN, NAN])
 
 
-def test_steps_with_a_word_among_them_are_categories_with_a_note(read, caplog):
-    assert read(table(["2", "4", "more"] * 5)).schema.kinds == ["word"]
+def test_many_bounds_among_measurements_do_not_make_them_ids(column):
+    with pytest.raises(UserError, match="'<0' is not a finite number"):
+        column([*MEASURED, *(f"<{n}" for n in range(20))])
+
+
+@pytest.mark.parametrize("steps", [["2", "4", "more"], ["4.1", "4.0.3", "2.3"]])
+def test_steps_with_a_word_among_them_are_categories_with_a_note(read, caplog, steps):
+    assert read(table(steps * 10)).schema.kinds == ["word"]
     assert "read as categories" in caplog.text
 
 

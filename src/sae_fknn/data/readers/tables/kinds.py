@@ -34,15 +34,14 @@ def kind_of(cells: Cells, column: int) -> ColumnKind:
     n_words, n_worded = len(counts) - len(amounts), total - units.total()
     if len(amounts) <= n_words and n_worded >= total / 2:
         return "word"
-    if (
-        (n_words > _FEW and n_worded > total / 10)
-        or len(units) > _FEW
-        or sum(len(unit) == 1 and unit.isalpha() for unit in units) > 4
-    ):
+    all_whole = all(found.digits.isdigit() for found in amounts.values())
+    n_letters = sum(len(unit) == 1 and unit.isalpha() for unit in units)
+    if all_whole and ((n_words > _FEW and n_worded > total / 10) or len(units) > _FEW or n_letters > 4):
         return "word"  # codes, such as tickets and seats
     n_odd = n_worded if all(map(is_sign, units)) else total - max(units.values())
-    few_steps = len(amounts) <= _FEW and all(found.digits.isdigit() for found in amounts.values())
-    return "word" if few_steps and n_odd >= max(2, total / 50) else "number"  # such as 2, 4, more
+    # Steps such as 2, 4, more. It takes more words to show that fractions are names, as versions are.
+    enough = max(2, total / 50) if all_whole else max(10, total / 5)
+    return "word" if len(amounts) <= _FEW and n_odd >= enough else "number"
 
 
 def is_mostly_numbers(cells: Cells, column: int) -> bool:
