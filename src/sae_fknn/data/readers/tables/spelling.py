@@ -26,7 +26,8 @@ _CURRENCY = (
 _AMOUNT = re.compile(
     rf"(?P<open>\()?(?P<sign>[-+–])?(?:(?P<currency>{_CURRENCY}) ?(?P<late_sign>-)?)? ?"
     r"(?P<digits>\d+(?:[.,]\d*)?|[.,]\d+"
-    r"|\d{1,3}(?P<group>[.,' ])(?:\d{2,3}(?P=group))*\d{3}(?:(?!(?P=group))[.,]\d*)?)"
+    # In thousands, or as in India: 12,34,567.
+    r"|\d{1,3}(?P<group>[.,' ])(?:\d{3}(?P=group)|(?<=,)\d\d,)*\d{3}(?:(?!(?P=group))[.,]\d*)?)"
     r"(?P<exponent>[eE][-+]?\d+)?"
     rf" ?(?P<unit>{_CURRENCY}|[%‰]|° ?[CF]?|[^\W\d_]{{1,12}}(?:[/ .]{{1,2}}[^\W\d_]{{1,6}})?[23.]?)?"
     r"(?(open)\)|(?P<end_sign>-)?)"
