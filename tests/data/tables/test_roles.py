@@ -67,7 +67,9 @@ def test_ids_and_names_are_left_out_with_a_note_unless_kept(read, caplog):
 
 
 def test_an_id_that_many_rows_share_is_a_category(read):
-    assert read(table(store_id="steps", a="measure", label="flag")).schema.kinds == ["word", "number"]
+    content = table(store_id="steps", a="measure", label="flag")
+    assert read(content).schema.kinds == ["word", "number"]
+    assert read(content, keep="store_id").values[:, 0].tolist() == CELLS["steps"].tolist()
 
 
 def test_numbers_that_may_be_ids_are_asked_about(read):

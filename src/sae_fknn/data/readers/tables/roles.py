@@ -35,10 +35,9 @@ def roles_for_training(cells: Cells, labelled: bool, test_header: Callable[[], l
     label = None if wanted is None else cells.chosen(wanted, "label")
     if label is None and labelled:
         label = _absent_column(cells, columns, test_header())
+    groups = {column for column in columns if column not in kept and names_groups(cells, column)}
     kinds: dict[int, ColumnKind] = {
-        c: "word" if c in words or names_groups(cells, c) else kind_of(cells, c)
-        for c in columns
-        if c != label
+        c: "word" if c in words or c in groups else kind_of(cells, c) for c in columns if c != label
     }
     others = [
         c for c, kind in kinds.items() if c not in kept and _says_nothing(cells, c, kind, c == columns[0])
