@@ -1,25 +1,33 @@
 """Print what is built of some data sets' tables: `python -m stages.show digits table3`. Not a stage."""
 
+from pathlib import Path
+
 from sae_fknn.errors import UserError
 from study import paths
 from study.comparison import p_text
-from study.params import read_params
+from study.params import beyond_autoencoders, read_params
 from study.running import run_stage
 from study.text_files import read_csv
 
 
 def main(*names: str) -> None:
-    tables = {dataset: entry["table"] for dataset, entry in read_params()["datasets"].items()}
+    params = read_params()
+    tables = {dataset: entry["table"] for dataset, entry in params["datasets"].items()}
     known = {dataset: dataset for dataset in tables} | {table: dataset for dataset, table in tables.items()}
     for name in names or tables:
         if name not in known:
             raise UserError(f"There is no table or data set {name}. Use one of {', '.join(known)}.")
-        dataset = known[name]
-        files = [path.with_suffix(".csv") for path in (paths.metrics(tables[dataset]), paths.beyond(dataset))]
-        if lines := [line for path in files if path.exists() for line in read_csv(path)]:
+        dataset, further = known[name], beyond_autoencoders(params, known[name])
+        beyond = [line for line in _lines_of(paths.beyond(dataset)) if line["row"] in further]
+        if lines := _lines_of(paths.metrics(tables[dataset])) + beyond:
             _print(dataset if dataset == tables[dataset] else f"{dataset} ({tables[dataset]})", lines)
         elif names:
             raise UserError(f"{name} is not built yet. Run dvc repro table@{dataset}.")
+
+
+def _lines_of(metrics: Path) -> list[dict[str, str]]:
+    path = metrics.with_suffix(".csv")
+    return read_csv(path) if path.exists() else []
 
 
 def _print(title: str, lines: list[dict[str, str]]) -> None:

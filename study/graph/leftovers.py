@@ -37,17 +37,21 @@ def _remove_unwanted_outputs() -> None:
     from dvc.repo import Repo
 
     with Repo(".") as repo:
-        wanted = {Path(out.fs_path).resolve() for out in repo.index.outs}
+        wanted = {(out.stage.addressing, Path(out.fs_path).resolve()) for out in repo.index.outs}
     yaml = YAML()
     lock = yaml.load(_LOCK)
-    for name, stage in list(lock["stages"].items()):
-        stale = [out for out in stage.get("outs", ()) if Path(out["path"]).resolve() not in wanted]
-        for out in stale:
-            if Path(out["path"]).exists():
-                _remove(Path(out["path"]), out.get("md5"))
-        if stale:
-            del lock["stages"][name]
-    yaml.dump(lock, _LOCK)
+    stale = [
+        (name, Path(out["path"]), out.get("md5"))
+        for name, stage in lock["stages"].items()
+        for out in stage.get("outs", ())
+        if (name, Path(out["path"]).resolve()) not in wanted
+    ]
+    for name, path, md5 in stale:
+        lock["stages"].pop(name, None)
+        if path.exists():
+            _remove(path, md5)
+    if stale:
+        yaml.dump(lock, _LOCK)
 
 
 def _remove(path: Path, md5: str | None) -> None:
@@ -60,9 +64,9 @@ def _remove(path: Path, md5: str | None) -> None:
             (path / picture).unlink(missing_ok=True)
         page.unlink()
     else:
-        print(f"Kept {path}: no stage writes it now, but it is not as the pipeline left it.")
+        print(f"Kept {path}: its entry in params.yaml is gone, but it is not as the pipeline left it.")
         return
-    print(f"Removed {path}: no stage writes it now.")
+    print(f"Removed {path}: its entry in params.yaml is gone.")
     for folder in (path, *path.parents):
         with suppress(OSError):  # only empty folders go
             folder.rmdir()

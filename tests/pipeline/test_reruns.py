@@ -100,7 +100,6 @@ def test_renaming_removes_what_the_pipeline_wrote_and_nothing_else(project):
         for section in ("datasets", "autoencoders", "knn", "baselines"):
             params[section] = {"other": params[section]["digits"]}
         params["autoencoders"]["other"]["dataset"] = params["rbms"]["digits_1"]["input"] = "other"
-        params["datasets"]["other"]["table"] = "other"
 
     own_files = {
         "models/mine.safetensors",
