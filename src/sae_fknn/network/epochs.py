@@ -41,12 +41,18 @@ class Run:
 
 
 def run_epochs(
-    run: Run, epochs: int, state: list[Tensor], train_epoch: Callable[[int], dict[str, float]]
+    run: Run,
+    epochs: int,
+    state: list[Tensor],
+    train_epoch: Callable[[int], dict[str, float]],
+    is_over: Callable[[], bool] | None = None,
 ) -> Log:
     """Call `train_epoch(1)`, `train_epoch(2)`, … `state` is all that one epoch hands to the next."""
     log = _resume(run, state)
     with run.progress(range(len(log) + 1, epochs + 1), "epoch", done=len(log)) as progress:
         for epoch in progress:
+            if is_over and is_over():
+                break
             figures = train_epoch(epoch)
             log.append({"epoch": epoch, **figures})
             if run.checkpoint:

@@ -10,10 +10,12 @@ from torch import Tensor
 
 from sae_fknn.data.dataset import ImageShape
 from sae_fknn.errors import UserError
+from sae_fknn.network.chunks import in_chunks
 from sae_fknn.network.epochs import Log, Run, run_epochs
 from sae_fknn.network.guest import as_guest
 from sae_fknn.network.layer import input_units
 from sae_fknn.network.learner import Batch, Learner
+from sae_fknn.network.members import Members, Stopping
 from sae_fknn.network.network import Network
 from sae_fknn.network.optimizer import ScheduledAdamW
 from sae_fknn.network.randomness import Randomness, count_batches
@@ -53,21 +55,32 @@ def finetune(
         raise UserError(f"{run.name}: the neighborhood objective needs labels.")
     if settings.reconstruction and not network.decoder:
         raise UserError(f"{run.name}: these layers cannot be undone, so reconstruction must be 0.")
+    n_members = network.encoder[-1].members
     # Batch statistics and neighbours both need two rows in every batch.
     batch_size = min(max(settings.batch_size, 3), len(inputs))
-    with as_guest(batch_size * network.n_weights):
+    # Threads pay by the size of one product, and those of members are many and small.
+    with as_guest(batch_size * network.n_weights / n_members**2):
         network = network.to(run.compute.device)
         front, back, start, exact = network.front, network.back, run.randomness(0), run.compute.exact
         back = back if settings.pretrained else _randomized(back, start)
         views = Views(inputs, image_shape, front, settings.augment, run)
-        sample = inputs[start.batches(len(inputs), _SAMPLE_ROWS)[0].cpu()]
-        sample = front.propagate(sample.to(exact.device), exact)
-        learner = Learner(back, sample, settings)
         classes = torch.tensor(labels, device=exact.device) if settings.uses_labels else None
+        sampled, members = start.batches(len(inputs), _SAMPLE_ROWS)[0], None
+        if n_members > 1:
+            assert classes is not None
+            members = Members(classes, groups, n_members, batch_size, back.widths[0], run)
+            sampled = members.sampled
+        sample = front.propagate(inputs[sampled.cpu()].to(exact.device), exact)
+        learner = Learner(back, sample, settings, members.lesson if members else None)
         watched = None
         if validation is not None and len(validation) and settings.reconstruction:
             watched = front.propagate(validation.to(exact.device), exact)
-        steps = count_batches(len(inputs), batch_size)
+        steps = members.steps if members else count_batches(len(inputs), batch_size)
+        stopping = (
+            Stopping(learner, views.plain(sampled), members.lesson, steps * settings.epochs)
+            if members
+            else None
+        )
         optimizer = ScheduledAdamW(
             learner.weights,
             learner.offsets,
@@ -88,7 +101,7 @@ def finetune(
 
         @torch.enable_grad()
         def batch_loss(rows: Tensor, randomness: Randomness) -> Tensor:
-            features, viewed = views.changed(rows, n_views, randomness), rows.repeat(n_views)
+            features, viewed = views.changed(rows, n_views, randomness), rows.tile(n_views)
             batch = Batch(
                 learner,
                 learner.encode(features, randomness),
@@ -100,10 +113,15 @@ def finetune(
 
         def train_epoch(epoch: int) -> dict[str, float]:
             randomness, total = run.randomness(epoch), sample.new_zeros(())
-            for step, rows in enumerate(randomness.batches(len(inputs), batch_size), (epoch - 1) * steps + 1):
+            if members:
+                randomness.borrow_pools(start)
+            batches = members.batches(randomness) if members else randomness.batches(len(inputs), batch_size)
+            for step, rows in enumerate(batches, (epoch - 1) * steps + 1):
                 loss = batch_loss(rows, randomness)
                 optimizer.minimize(loss, step)
                 total += loss
+                if stopping:
+                    stopping.follow(step)
             if not all(tensor.sum().isfinite() for tensor in (total, *learner.weights)):
                 raise UserError(
                     f"{run.name} diverged in epoch {epoch} (the loss is no longer finite). "
@@ -114,12 +132,27 @@ def finetune(
                 current = learner.network()
                 error = (current.reconstruct(current.codes_of(watched)) - watched).square().sum(1).mean()
                 figures["val_reconstruction_error"] = error.item() * (1.0 if front.encoder else error_factor)
-            return figures
+            return figures | (stopping.judge(epoch, epoch == settings.epochs) if stopping else {})
 
-        log = run_epochs(run, settings.epochs, optimizer.state + learner.statistics, train_epoch)
+        state = optimizer.state + learner.statistics + (stopping.state if stopping else [])
+        log = run_epochs(run, settings.epochs, state, train_epoch, stopping.is_over if stopping else None)
+        if stopping:
+            stopping.restore_best()
+        folds = _folds(learner, views, members) if members else []
         trained = learner.network()
         _refuse_collapse(trained.codes_of(sample), run.name)
-        return Finetuned(replace(trained, encoder=front.encoder + trained.encoder).to("cpu"), log, [])
+        return Finetuned(replace(trained, encoder=front.encoder + trained.encoder).to("cpu"), log, folds)
+
+
+def _folds(learner: Learner, views: Views, members: Members) -> list[Fold]:
+    rows = torch.arange(members.trains.shape[1], device=members.trains.device)
+    codes = in_chunks(
+        lambda part: learner.plain_codes(views.plain(part[:, 0])).transpose(0, 1), rows[:, None]
+    )
+    return [
+        Fold(*fold)
+        for fold in zip(codes.transpose(0, 1).cpu().numpy(), ~members.trains.cpu().numpy(), strict=True)
+    ]
 
 
 def _randomized(network: Network, randomness: Randomness) -> Network:

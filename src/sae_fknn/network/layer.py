@@ -30,12 +30,21 @@ class Pretrained(NamedTuple):
     log: Log
 
 
+class Lesson(NamedTuple):
+    """What the members of a layer may know of a sample of rows."""
+
+    labels: Tensor
+    trains: Tensor  # (members, rows): whether a member trains on a row
+
+
 class Role(NamedTuple):
     """A layer's place in fine-tuning."""
 
     input_units: Units
     dropout: float = 0.0  # of its input
     normalized: bool = False  # whether its output gets batch normalisation
+    inner_dropout: float = 0.0  # of any hidden units within it
+    lesson: Lesson | None = None
 
 
 class Trainable(ABC):
@@ -51,6 +60,10 @@ class Trainable(ABC):
     @abstractmethod
     def folded(self) -> "Layer":
         """The same function as a plain layer, in which a row's output never depends on other rows."""
+
+    def plain(self, values: Tensor) -> Tensor:
+        """Its output without noise."""
+        return self.folded()(values)
 
 
 @dataclass(frozen=True)
@@ -73,6 +86,11 @@ class Layer(ABC):
     @abstractmethod
     def widths(self) -> tuple[int, ...]:
         """Of its input, of anything between, and of its output."""
+
+    @property
+    def members(self) -> int:
+        """Above 1, each trains on rows of its own, so batches and codes have a first axis of this length."""
+        return 1
 
     @property
     def is_frozen(self) -> bool:

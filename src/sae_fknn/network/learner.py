@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from torch import Tensor
 
-from sae_fknn.network.layer import Layer, Role, Trainable, activate, input_units
+from sae_fknn.network.layer import Layer, Lesson, Role, Trainable, activate, input_units
 from sae_fknn.network.network import Network, to_unit_length
 from sae_fknn.network.randomness import Randomness
 from sae_fknn.spec.finetune import FinetuneSettings
@@ -16,7 +16,9 @@ Chain = list[tuple[Units, Trainable]]  # each layer, after the units that activa
 
 
 class Learner:
-    def __init__(self, network: Network, sample: Tensor, settings: FinetuneSettings) -> None:
+    def __init__(
+        self, network: Network, sample: Tensor, settings: FinetuneSettings, lesson: Lesson | None = None
+    ) -> None:
         """`network` has no frozen layers, and `sample` is some float32 rows of its input."""
         self._start = replace(network, unit_length=settings.unit_length)
         top = len(network.encoder) - 1
@@ -25,13 +27,15 @@ class Learner:
                 units,
                 settings.dropout if depth else settings.input_dropout,
                 settings.batch_norm and depth < top,
+                settings.dropout,
+                lesson,
             )
             for depth, units in enumerate(input_units(network.encoder))
         ]
-        self._encoder, codes = _chain(network.encoder, roles, sample)
+        self._encoder = _chain(network.encoder, roles, sample)
         decoder = network.decoder if settings.reconstruction else ()
         roles = [Role(units) for units in input_units(decoder, network.encoder[-1].units)]
-        self._decoder, _ = _chain(decoder, roles, self._finished(codes))
+        self._decoder = _chain(decoder, roles, self.plain_codes(sample)) if decoder else []
         layers = [layer for _, layer in self._encoder + self._decoder]
         self.weights = [tensor.requires_grad_() for layer in layers for tensor in layer.weights]
         self.offsets = [tensor.requires_grad_() for layer in layers for tensor in layer.offsets]
@@ -39,6 +43,11 @@ class Learner:
 
     def encode(self, values: Tensor, randomness: Randomness) -> Tensor:
         return self._finished(_through(self._encoder, values, randomness).float())
+
+    def plain_codes(self, values: Tensor) -> Tensor:
+        for units, layer in self._encoder:
+            values = layer.plain(activate(values, units))
+        return self._finished(values)
 
     def decode(self, codes: Tensor, randomness: Randomness) -> tuple[Tensor, Units]:
         """The input of the decoder's last units, and their kind."""
@@ -62,13 +71,12 @@ class Batch(NamedTuple):
     randomness: Randomness
 
 
-def _chain(layers: Sequence[Layer], roles: Sequence[Role], sample: Tensor) -> tuple[Chain, Tensor]:
+def _chain(layers: Sequence[Layer], roles: Sequence[Role], sample: Tensor) -> Chain:
     chain: Chain = []
     for layer, role in zip(layers, roles, strict=True):
-        sample = activate(sample, role.input_units)
+        sample = activate(chain[-1][1].plain(sample) if chain else sample, role.input_units)
         chain.append((role.input_units, layer.trainable(sample, role)))
-        sample = chain[-1][1].folded()(sample)
-    return chain, sample
+    return chain
 
 
 def _through(chain: Chain, values: Tensor, randomness: Randomness) -> Tensor:

@@ -16,6 +16,11 @@ class Randomness:
         self._host = np.random.default_rng(seeds)
         self._generator = torch.Generator(device).manual_seed(int(self._host.integers(1 << 62)))
         self._pools: dict[object, Tensor] = {}
+        self._lender: Randomness | None = None
+
+    def borrow_pools(self, lender: "Randomness") -> None:
+        """Take dropout from the pools of a stream that outlives this one, which spares short epochs a draw."""
+        self._pools, self._lender = lender._pools, lender
 
     def uniform(self, *shape: int) -> Tensor:
         return torch.rand(shape, generator=self._generator, dtype=torch.float32, device=self.device)
@@ -26,10 +31,12 @@ class Randomness:
     def integers(self, below: int, *shape: int) -> Tensor:
         return torch.randint(below, shape, generator=self._generator, device=self.device)
 
+    def order(self, n_rows: int) -> Tensor:
+        return torch.randperm(n_rows, generator=self._generator, device=self.device)
+
     def batches(self, n_rows: int, batch_size: int) -> Sequence[Tensor]:
         """Shuffled row numbers, shared out evenly so that no batch is left with a few rows."""
-        order = torch.randperm(n_rows, generator=self._generator, device=self.device)
-        return order.tensor_split(count_batches(n_rows, batch_size))
+        return self.order(n_rows).tensor_split(count_batches(n_rows, batch_size))
 
     def uniform_like(self, values: Tensor) -> Tensor:
         def draw(size: int) -> Tensor:
@@ -45,7 +52,8 @@ class Randomness:
         return self._window("normal", values, self.normal)
 
     def dropout_like(self, values: Tensor, rate: float) -> Tensor:
-        return self._window(rate, values, lambda n: (self.uniform(n).ge_(rate) / (1 - rate)).to(values.dtype))
+        uniform = (self._lender or self).uniform
+        return self._window(rate, values, lambda n: (uniform(n).ge_(rate) / (1 - rate)).to(values.dtype))
 
     def _window(self, kind: object, like: Tensor, draw: Callable[[int], Tensor]) -> Tensor:
         # Fresh noise for each batch costs as much as a matrix product. A random window on a pool is free.

@@ -34,7 +34,7 @@ class Views:
         self._shape, self._front, self._changes, self._run = shape, front, changes, run
 
     def plain(self, rows: Tensor) -> Tensor:
-        return self._plain.index_select(0, rows)
+        return self._plain.index_select(0, rows.flatten()).unflatten(0, rows.shape)
 
     def changed(self, rows: Tensor, count: int, randomness: Randomness) -> Tensor:
         """`count` different views of each row: first one of every row, then the next."""

@@ -5,13 +5,14 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from sae_fknn.errors import UserError
-from sae_fknn.spec.finetune import FinetuneSettings
-from sae_fknn.spec.layers import DenseSettings, PatchGeometry, PatchSettings
+from sae_fknn.spec.finetune import FOR_ENSEMBLES, FinetuneSettings
+from sae_fknn.spec.layers import BinsSettings, DenseSettings, EnsembleSettings, PatchGeometry, PatchSettings
 from sae_fknn.spec.model import Spec
 from sae_fknn.spec.options import FINETUNING, Options
 from sae_fknn.spec.vote import VoteSettings
 
 _CODE_WIDTH = 30
+_DISTANCE_FLOOR = 2.0  # an ensemble learns codes in which a neighbour's weight falls by e with each unit
 _SMALLEST_SIDE_FOR_PATCHES = 16
 # These bound time and memory at any size of data. Rows beyond them still vote.
 _MOST_ROWS = 200_000
@@ -32,7 +33,7 @@ class DataFacts(NamedTuple):
 
 def holds_out_folds(options: Options, image_shape: tuple[int, int, int] | None) -> bool:
     """Whether training gives every row a held-out answer, so that the vote needs no validation rows."""
-    return False
+    return _gets_ensemble(options, image_shape)
 
 
 def spec_for(options: Options, facts: DataFacts, scaling: str = "auto") -> Spec:
@@ -42,10 +43,58 @@ def spec_for(options: Options, facts: DataFacts, scaling: str = "auto") -> Spec:
         )
     shared = options.model_dump(include={"seed", "precision"}) | {"scaling": scaling}
     vote = options.model_dump(include=set(VoteSettings.model_fields), exclude_none=True)
-    spec = Spec.parse(shared | {"vote": vote} | _rbm_stack(options, facts), "")
+    if _gets_ensemble(options, facts.image_shape):
+        chosen, vote = _ensemble(options, facts), {"distance_floor": _DISTANCE_FLOOR} | vote
+    else:
+        chosen = _rbm_stack(options, facts)
+    spec = Spec.parse(shared | {"vote": vote} | chosen, "")
     if not spec.finetune.pretrained and options.pretrain_epochs:
         raise UserError("`pretrain_epochs` has no effect while finetune.pretrained is false.")
     return spec
+
+
+def _gets_ensemble(options: Options, shape: tuple[int, int, int] | None) -> bool:
+    """Tables and small pictures do, unless an option asks for something that only an RBM stack has."""
+    given = _given_finetuning(options)
+    return not (
+        (shape and _has_patches(options, shape))
+        or not options.draws_classes_together
+        or options.pretrain_epochs
+        or options.rbm
+        or "loss" in given
+        or any(given.get(key, value) != value for key, value in FOR_ENSEMBLES.items())
+    )
+
+
+def _ensemble(options: Options, facts: DataFacts) -> dict[str, Any]:
+    *hidden, code = options.layers or (128, 128, _CODE_WIDTH)
+    n_rows = _training_rows(facts.n_rows, facts.n_inputs)
+    # A row learns only from others of its class in its batch.
+    batch_size = options.batch_size or max(128 if n_rows < 4000 else 256, min(8 * facts.n_classes, 1024))
+    steps = 200 * (max(n_rows, 500) / 1000) ** 0.6
+    finetuning = FOR_ENSEMBLES | {
+        "epochs": math.ceil(steps / max(1, round(0.8 * n_rows / batch_size))),
+        "batch_size": batch_size,
+        "learning_rate": 0.006,
+        "weight_decay": 0.05,
+        "neighborhood": 1.0,
+        "dropout": 0.25 if hidden else 0.0,
+        "input_dropout": 0.15,
+    }
+    return {
+        "layers": (BinsSettings(), EnsembleSettings.parse({"hidden": hidden, "code": code}, "layers")),
+        "finetune": FinetuneSettings.parse(finetuning | _given_finetuning(options), "finetune"),
+        "pretraining_rows": _MOST_PRETRAINING_ROWS if n_rows > _MOST_PRETRAINING_ROWS else None,
+        "finetuning_rows": n_rows if n_rows < facts.n_rows else None,
+    }
+
+
+def _training_rows(n_rows: int, n_inputs: int) -> int:
+    return min(n_rows, _MOST_ROWS, max(1000, _MOST_VALUES // n_inputs))
+
+
+def _given_finetuning(options: Options) -> dict[str, Any]:
+    return options.model_dump(include=set(FINETUNING), exclude_none=True) | options.finetune
 
 
 def _rbm_stack(options: Options, facts: DataFacts) -> dict[str, Any]:
@@ -54,7 +103,7 @@ def _rbm_stack(options: Options, facts: DataFacts) -> dict[str, Any]:
     # The paper's logistic units reconstruct well. Rectified ones train faster for anything else.
     rectified = bool(patch or options.draws_classes_together)
     widths = options.layers or _widths(facts.n_rows, n_inputs, rectified)
-    n_rows = min(facts.n_rows, _MOST_ROWS, max(1000, _MOST_VALUES // max(facts.n_inputs, n_inputs)))
+    n_rows = _training_rows(facts.n_rows, max(facts.n_inputs, n_inputs))
     n_weights = sum(below * above for below, above in pairwise((n_inputs, *widths)))
     epochs = _clamp(min(2000 / math.sqrt(n_rows), _MOST_WEIGHT_VISITS / (n_rows * n_weights)), 1, 100)
     if options.draws_classes_together:
@@ -146,8 +195,7 @@ def _finetuning(
             "dropout": 0.2 if n_layers > 1 else 0.0,
             "input_dropout": 0.3 if has_patches else 0.1,
         }
-    given = options.model_dump(include=set(FINETUNING), exclude_none=True)
-    return FinetuneSettings.parse(values | given | options.finetune, "finetune")
+    return FinetuneSettings.parse(values | _given_finetuning(options), "finetune")
 
 
 def _clamp(value: float, low: int, high: int) -> int:

@@ -7,7 +7,19 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, mod
 from sae_fknn.spec.base import Fraction, Settings
 
 # Each has a weight of its name below, and a module in network/objectives. The settings listed serve it alone.
-OBJECTIVES = {"reconstruction": ("loss",), "neighborhood": ("neighbors", "temperature")}
+OBJECTIVES = {"reconstruction": ("loss",), "neighborhood": ("neighbors", "distance", "temperature")}
+
+# An ensemble needs these as they are here.
+FOR_ENSEMBLES = {
+    "pretrained": True,
+    "reconstruction": 0,
+    "neighbors": "labels",
+    "distance": "plain",
+    "temperature": 1,
+    "unit_length": False,
+    "batch_norm": False,
+    "augment": None,
+}
 
 
 class AugmentSettings(Settings):
@@ -35,6 +47,7 @@ class FinetuneSettings(Settings):
     reconstruction: NonNegativeFloat = 1.0  # the weights of the objectives
     neighborhood: NonNegativeFloat = 0.0
     neighbors: Literal["labels", "views"] = "labels"  # rows of one class, or changed copies of one picture
+    distance: Literal["squared", "plain"] = "squared"  # with which a neighbour's chance falls
     temperature: PositiveFloat = 1.0
     unit_length: bool = False
     batch_norm: bool = False

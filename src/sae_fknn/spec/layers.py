@@ -84,7 +84,32 @@ class PatchSettings(RbmSettings, LayerSettings):
         return self.hidden * self.patch.pool**2
 
 
-LAYER_KINDS: dict[str, type[LayerSettings]] = {"dense": DenseSettings, "patch": PatchSettings}
+class BinsSettings(LayerSettings):
+    kind: Literal["bins"] = "bins"
+    is_frozen: ClassVar[bool] = True
+
+    bins: PositiveInt = 16  # ramps for each number, between its quantiles
+    most_ramps: NonNegativeInt = 512  # in all: many columns get fewer each, or none
+
+
+class EnsembleSettings(LayerSettings):
+    kind: Literal["ensemble"] = "ensemble"
+    members: Annotated[int, Field(ge=2, le=64)] = 5
+    hidden: tuple[Width, ...] = (128, 128)
+    code: Annotated[int, Field(gt=0, le=1024)] = 30
+    most_inputs: PositiveInt = 1024  # of more, a member reads those that best tell its classes apart
+
+    @property
+    def width(self) -> int:
+        return self.code
+
+
+LAYER_KINDS: dict[str, type[LayerSettings]] = {
+    "dense": DenseSettings,
+    "patch": PatchSettings,
+    "bins": BinsSettings,
+    "ensemble": EnsembleSettings,
+}
 
 
 def parse_layer(values: Any, where: str) -> LayerSettings:

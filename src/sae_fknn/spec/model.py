@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PositiveInt, SerializeAsAny, field_validator, model_validator
 
 from sae_fknn.spec.base import Settings
-from sae_fknn.spec.finetune import FinetuneSettings
+from sae_fknn.spec.finetune import FOR_ENSEMBLES, FinetuneSettings
 from sae_fknn.spec.layers import LayerSettings, parse_layer
 from sae_fknn.spec.vote import VoteSettings
 
@@ -52,6 +52,12 @@ class Spec(Settings):
     @model_validator(mode="after")
     def _finetuning_suits_the_layers(self) -> Self:
         trained = [layer for layer in self.layers if not layer.is_frozen]
+        if any(layer.kind == "ensemble" for layer in trained):
+            if len(trained) > 1:
+                raise ValueError("an ensemble must be the only layer that trains")
+            for key, value in FOR_ENSEMBLES.items():
+                if getattr(self.finetune, key) != value:
+                    raise ValueError(f"an ensemble needs {key} at {str(value).lower()}")
         if [layer.kind for layer in trained] == ["dense"]:
             for key in ("dropout", "batch_norm"):
                 if getattr(self.finetune, key):

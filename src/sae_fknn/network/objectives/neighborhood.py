@@ -4,12 +4,15 @@ import torch
 from torch import Tensor
 
 from sae_fknn.network.learner import Batch
+from sae_fknn.network.soft_vote import vote_loss
 from sae_fknn.spec.finetune import FinetuneSettings
 
 _EXCLUDED = -1e30  # finite, so that a row with no partner still has finite gradients
 
 
 def loss(batch: Batch, settings: FinetuneSettings) -> Tensor:
+    if settings.distance == "plain":
+        return vote_loss(batch.codes / settings.temperature, batch.kinship)
     return neighborhood_loss(batch.codes, batch.kinship, settings.temperature)
 
 
