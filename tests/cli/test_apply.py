@@ -151,7 +151,7 @@ def test_a_row_has_one_code_alone_and_among_others(cli, fit, blobs):
     fit("data.csv")
     Path("one.csv").write_text("\n".join(Path("data.csv").read_text().splitlines()[:2]))
     alone, among = (cli("encode", "model", name).rows[0] for name in ("one.csv", "data.csv"))
-    assert list(alone) == ["code_1", "code_2", "code_3", "code_4"]
+    assert list(alone) == [f"code_{number}" for number in range(1, 31)]
     np.testing.assert_allclose(*(np.array(list(row.values()), float) for row in (alone, among)), atol=1e-5)
 
 

@@ -31,6 +31,8 @@ def choose_vote(
 ) -> tuple[int, float | None]:
     """The k and p with the fewest errors plus Brier score, where `settings` leave them to `auto`.
 
+    With a distance floor, the Brier score alone decides: it is the steadier judge of such smooth votes.
+
     Each set of references answers its held-out `queries`. If there are none, the first set answers its own
     rows, leaving one out. A truth of -1 is passed over. p is None for a `crisp` vote.
     """
@@ -122,7 +124,8 @@ def _losses(
             seen = totals[:n_seen]
             sums = seen.sum(axis=0)
             brier = np.einsum("ij,ij->j", seen, seen) / sums**2 - 2 * totals[true_rank, queries] / sums + 1
-            losses[row, column] = ((seen.argmax(axis=0) != true_rank) + np.maximum(brier, 0)) @ weights
+            errors = 0 if poll.distance_floor and p else seen.argmax(axis=0) != true_rank
+            losses[row, column] = (errors + np.maximum(brier, 0)) @ weights
     return losses
 
 

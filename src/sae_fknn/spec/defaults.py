@@ -12,7 +12,7 @@ from sae_fknn.spec.options import FINETUNING, Options
 from sae_fknn.spec.vote import VoteSettings
 
 _CODE_WIDTH = 30
-_DISTANCE_FLOOR = 2.0  # an ensemble learns codes in which a neighbour's weight falls by e with each unit
+_DISTANCE_FLOOR = 4.0  # an ensemble learns codes in which a neighbour's weight falls by e with each unit
 _SMALLEST_SIDE_FOR_PATCHES = 16
 # These bound time and memory at any size of data. Rows beyond them still vote.
 _MOST_ROWS = 200_000

@@ -48,14 +48,15 @@ class Ensemble(Layer):
         return Pretrained(layer, None, [])
 
     def __call__(self, values: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
-        return _side_by_side(self.member_codes(values.float())) @ self.join
+        # The last bit of a float32 product depends on the row's place in the batch, and on addresses.
+        return (_side_by_side(self.member_codes(values.double())) @ self.join.double()).float()
 
     def member_codes(self, values: Tensor) -> Tensor:
         """(members, rows, code)"""
         values = hidden = _read(values, self.columns, self.sizes[0])
         for depth, (weight, bias) in enumerate(self.unpacked()):
-            hidden = torch.baddbmm(bias, hidden.relu_() if depth else hidden, weight)
-        return hidden.baddbmm_(values, self.linear)
+            hidden = torch.baddbmm(bias.to(values), hidden.relu_() if depth else hidden, weight.to(values))
+        return hidden.baddbmm_(values, self.linear.to(values))
 
     def unpacked(self) -> list[tuple[Tensor, Tensor]]:
         """The weights and biases of the rectified path: (members, below, above) and (members, 1, above)."""
