@@ -65,6 +65,10 @@ rbms:
   cifar10_patch_4: {input: cifar10_patch_3, hidden: 30, hidden_units: gaussian,
     epochs: 1, batch_size: 200, learning_rate: 0.0003, initial_scale: 0.01}
 
+  # What `sae-fknn fit` gives tables and small pictures. Neither layer is an RBM.
+  digits_bins: {input: digits, kind: bins}
+  digits_ensemble: {input: digits_bins, kind: ensemble}
+
 autoencoders:
   # The entry that bears its data set's name is the paper's method.
   digits: {dataset: digits, top: digits_3, pretrained: true, loss: cross_entropy,
@@ -75,6 +79,9 @@ autoencoders:
     epochs: 10, batch_size: 250, learning_rate: 0.002, weight_decay: 0.1, neighborhood: 0.0}
 
   # The others go to metrics/beyond/.
+  digits_supervised: {dataset: digits, top: digits_ensemble, row: supervised,
+    epochs: 30, batch_size: 128, learning_rate: 0.006, weight_decay: 0.05,
+    reconstruction: 0.0, neighborhood: 1.0, distance: plain, dropout: 0.25, input_dropout: 0.15}
   mnist_unsupervised: {dataset: mnist, top: mnist_patch_4, row: unsupervised,
     epochs: 10, batch_norm: true, input_dropout: 0.3,
     augment: {shift: 0.05, rotation: 12.0, stretch: 0.15, shear: 0.2, elastic: 0.03}}
@@ -97,6 +104,7 @@ knn:
   digits: {k: 5, p: 1.5, crisp_k: 1, soft_labels: 0}
   mnist: {k: 7, p: 1.25, crisp_k: 5, soft_labels: 0}
   cifar10: {k: auto, p: auto, crisp_k: auto, soft_labels: 0}
+  digits_supervised: {k: auto, p: auto, distance_floor: 4.0}
   mnist_unsupervised: {k: auto, p: auto}
   mnist_supervised: {k: auto, p: auto}
   mnist_augmented: {k: auto, p: auto}

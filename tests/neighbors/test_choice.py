@@ -19,11 +19,13 @@ def noisy(rows, n_classes=3, seed=0, flags=False):
     return (points > 0) * 1.0 if flags else points, labels
 
 
-def plain_loss(all_distances, matrix, truth, k, p, weights):
+def plain_loss(all_distances, matrix, truth, k, p, weights, counts_errors=True):
     loss = 0
     for distances, label in zip(all_distances, truth, strict=True):
         winner, memberships = plain_vote(distances, matrix, k, p, weights)
-        miss = (winner != label) + np.square(memberships - np.eye(matrix.shape[1])[label]).sum()
+        miss = (
+            counts_errors * (winner != label) + np.square(memberships - np.eye(matrix.shape[1])[label]).sum()
+        )
         loss += miss * (1 if weights is None else weights[label])
     return loss
 
@@ -51,7 +53,9 @@ def test_the_choice_has_the_least_loss(flags, crisp, soft, floor, weights, held_
         if not held_out:
             np.fill_diagonal(distances, np.inf)
         for k, p in losses:
-            losses[k, p] += plain_loss(np.hypot(distances, floor), matrix, labels[asked], k, p, weights)
+            losses[k, p] += plain_loss(
+                np.hypot(distances, floor), matrix, labels[asked], k, p, weights, not floor
+            )
     references = [References(points[known], labels[known], 6, soft, None, floor) for known, _ in folds]
     queries, truths = ([array[asked] for _, asked in folds[:held_out]] for array in (points, labels))
     chosen = choose_vote(AUTO, references, queries, truths, weights, crisp)

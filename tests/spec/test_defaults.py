@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sae_fknn.errors import UserError
-from sae_fknn.spec.defaults import DataFacts, spec_for
+from sae_fknn.spec.defaults import DataFacts, holds_out_folds, spec_for
 from sae_fknn.spec.model import Spec
 from sae_fknn.spec.options import Options
 
@@ -86,8 +86,29 @@ def test_a_key_of_a_section_is_the_option_of_its_name():
         ),
         ([{"hidden": 3}], {"dropout": 0.1}, "no effect without a hidden layer"),
         ([{"kind": "magic"}], {}, "layer 1.kind: use one of dense"),
+        ([{"hidden": 3}, {"kind": "ensemble"}], {}, "the only layer that trains"),
+        ([{"kind": "ensemble"}], {}, "needs reconstruction at 0"),
     ],
 )
 def test_layers_that_do_not_fit_together_are_refused(layers, finetune, message):
     with pytest.raises(UserError, match=message):
         Spec.parse({"layers": layers, "finetune": finetune}, "")
+
+
+@pytest.mark.parametrize("shape", [None, (1, 8, 8)])
+@pytest.mark.parametrize(
+    ("options", "kind"),
+    [
+        ({}, "ensemble"),
+        ({"layers": (4,), "epochs": 3, "finetune": {"weight_decay": 1}}, "ensemble"),
+        ({"neighborhood": 0}, "dense"),
+        ({"reconstruction": 1}, "dense"),
+        ({"pretrain_epochs": 2}, "dense"),
+        ({"rbm": {"momentum": 0.5}}, "dense"),
+        ({"finetune": {"batch_norm": True}}, "dense"),
+    ],
+    ids=str,
+)
+def test_a_table_gets_an_ensemble_unless_an_option_needs_rbms(shape, options, kind):
+    assert spec(DataFacts(500, 64, 3, shape), **options).layers[-1].kind == kind
+    assert holds_out_folds(Options.parse(options, ""), shape) == (kind == "ensemble")

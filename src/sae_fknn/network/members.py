@@ -13,6 +13,8 @@ from sae_fknn.network.learner import Learner
 from sae_fknn.network.randomness import Randomness
 from sae_fknn.network.soft_vote import distances
 
+_LEAST_GAIN = 1e-4  # in Brier score
+
 
 class Members:
     """Which rows each member trains on. Copies go together, and no member holds out a whole class."""
@@ -72,7 +74,7 @@ class Stopping:
         _copy(self._average, self._parameters)
         score = self._brier_score()
         _copy(current, self._parameters)
-        if score <= least:
+        if score < least - _LEAST_GAIN:
             least, best_epoch = score, epoch
             _copy(self._average, self._best)
         self._record.copy_(self._record.new_tensor([least, best_epoch, epoch]))

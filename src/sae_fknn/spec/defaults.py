@@ -70,7 +70,7 @@ def _ensemble(options: Options, facts: DataFacts) -> dict[str, Any]:
     *hidden, code = options.layers or (128, 128, _CODE_WIDTH)
     n_rows = _training_rows(facts.n_rows, facts.n_inputs)
     # A row learns only from others of its class in its batch.
-    batch_size = options.batch_size or max(128 if n_rows < 4000 else 256, min(8 * facts.n_classes, 1024))
+    batch_size = options.batch_size or max(128 if n_rows < 4000 else 256, min(4 * facts.n_classes, 512))
     steps = 200 * (max(n_rows, 500) / 1000) ** 0.6
     finetuning = FOR_ENSEMBLES | {
         "epochs": math.ceil(steps / max(1, round(0.8 * n_rows / batch_size))),
