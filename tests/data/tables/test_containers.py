@@ -128,6 +128,13 @@ def test_one_of_several_sheets_is_chosen(tmp_path):
     assert read(path, sheet="new", label="kind")[0].values.shape == (3, 5)
 
 
+def test_a_workbook_may_hold_numbers_as_text_beside_true_ones(tmp_path):
+    frame = pd.DataFrame(
+        {"a": ["5,38", "1,5"], "b": ["3.300", "900"], "c": [1.234, 2.0], "label": ["x", "y"]}
+    )
+    assert read(save(tmp_path / "t.xlsx", frame))[0].values.tolist() == [[5.38, 3300, 1.234], [1.5, 900, 2]]
+
+
 def test_nominal_numbers_are_words_in_a_sparse_arff_file(tmp_path):
     head = "@relation r\n@attribute a integer\n@attribute b {1,2}\n@attribute c {0,1}\n@data\n"
     (tmp_path / "t.arff").write_text(head + "{0 2.5, 1 2}\n{2 1}\n")

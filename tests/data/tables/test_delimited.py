@@ -39,6 +39,10 @@ SAME_AS_CLEAN = {
     "stray spaces": (CLEAN.replace(",", " , ").replace("\n", " \n"), {}),
     "trailing separators": (CLEAN.replace("\n", ",\n"), {}),
     "trailing separators below the header": (HEADER + BODY.replace("\n", ",\n"), {}),
+    "trailing separator in the header alone": (
+        CLEAN.replace("kind\n", "kind,\n").replace(",0.5,e", ",$0.5,e"),
+        {},
+    ),
     "id": (with_first_column(CLEAN, ["ID", 9, 4, 7, 1]), {}),
     "text id": (with_first_column(CLEAN, ["tree_id", *"abcd"]), {}),
     "empty columns": (CLEAN.replace(",", ",,").replace("length,,", "length,notes,"), {}),
@@ -82,6 +86,7 @@ def test_a_table_as_people_save_it_reads_as_the_clean_one(read, content, options
         ("a;b;label\n1,234;2;x\n5;6;y\n", "row 2, column 1.*`decimal`"),
         ("a;b;label\n1.234;2;x\n5;6;y\n", "row 2, column 1.*`decimal`"),
         ("a;b;label\n1,5;2,5;x\n1.234;6;y\n", "row 3, column 1.*`decimal`"),
+        ('a,b,label\n"1,5",3.300,x\n', "row 2, column 2.*`decimal`"),
         (CLEAN.replace("oak", "Oak", 1), "row 3.*`label_case`"),
         (CLEAN.replace("width", "length"), "more than one column"),
         (CLEAN.encode("utf-16"), "`encoding`"),

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib import import_module
@@ -18,7 +19,7 @@ from sae_fknn.data.readers.samples import Request, Samples
 from sae_fknn.data.readers.tables.cells import Cells, find_column
 from sae_fknn.data.readers.tables.delimited import DelimitedCells
 from sae_fknn.data.readers.tables.rows import samples_from_cells
-from sae_fknn.data.readers.tables.spelling import listed
+from sae_fknn.data.readers.tables.spelling import listed, proven_decimals
 from sae_fknn.data.readers.tables.text import Text
 from sae_fknn.errors import UserError
 
@@ -83,14 +84,15 @@ def _workbook_cells(path: Path, request: Request) -> Cells:
     tables = [name for name in names if min(sheets[name].shape) > 1] or [n for n in names if sheets[n].size]
     if len(tables) > 1:
         raise UserError(f"{path} has tables on the sheets {listed(tables)}. Set the `sheet` option to one.")
-    mark = options.decimal_mark or "."
+    rows = [row for name in tables for row in sheets[name].to_numpy().tolist()]
+    # True numbers are written with the mark that numbers stored as text have.
+    votes = Counter(proven_decimals(cell for row in rows for cell in row if isinstance(cell, str)))
+    mark = options.decimal_mark or ("," if votes[","] > votes["."] else ".")
     content = io.StringIO()
-    csv.writer(content).writerows(
-        [repr(cell).replace(".", mark) if isinstance(cell, float) else cell for cell in row]
-        for name in tables
-        for row in sheets[name].to_numpy().tolist()
+    csv.writer(content, delimiter="\t").writerows(
+        [repr(cell).replace(".", mark) if isinstance(cell, float) else cell for cell in row] for row in rows
     )
-    return DelimitedCells(Text(path, "utf-8", content.getvalue(), ","), request)
+    return DelimitedCells(Text(path, "utf-8", content.getvalue(), "\t"), request)
 
 
 def _parquet_cells(path: Path, request: Request) -> Cells:

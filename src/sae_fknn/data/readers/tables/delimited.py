@@ -54,11 +54,12 @@ class DelimitedCells(Cells):
     @cached_property
     def decimal(self) -> str | None:
         decimal = self._layout.decimal or super().decimal
+        # Quoted cells with decimal commas prove nothing about the cells that needed no quotes.
         return None if decimal == self._layout.separator else decimal
 
     @property
     def point_is_usual(self) -> bool:
-        return self._layout.separator != ";"
+        return self._layout.separator != ";" and self._layout.decimal != ","
 
     def _columns_of_text(self, request: Request) -> set[int]:
         """Those with words, and the likely label. Any other that is needed as text costs a second pass."""
@@ -79,6 +80,11 @@ class DelimitedCells(Cells):
     def _parse(self, columns: Collection[int], as_text: Collection[int]) -> pd.DataFrame:
         layout, path = self._layout, self._text.path
         most_rows = min(MAX_ROWS, MAX_VALUES // layout.width)
+        # The parser can pass over columns only if its first row has them all.
+        starts_full = (layout.first_rows[0].line, len(layout.first_rows[0].cells)) == (
+            layout.start,
+            layout.width,
+        )
         with self._text.open() as file, warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             warnings.simplefilter("error", pd.errors.ParserWarning)
@@ -91,7 +97,7 @@ class DelimitedCells(Cells):
                     # While the mark is open, numbers that have one stay text, for the whole column to decide.
                     decimal=layout.decimal or ("." if layout.separator == "," else _NO_MARK),
                     names=range(layout.width),
-                    usecols=None if len(columns) == layout.width else columns,
+                    usecols=columns if len(columns) < layout.width and starts_full else None,
                     index_col=False,
                     dtype=dict.fromkeys(as_text, object),
                     keep_default_na=False,
@@ -106,7 +112,7 @@ class DelimitedCells(Cells):
                     f"{path} is not a well-formed table: {' '.join(str(error).split())}"
                 ) from None
         check_limit(path, len(frame), most_rows, "rows or more")
-        return frame
+        return frame if len(columns) == frame.shape[1] else frame[list(columns)]
 
     def _used_width(self, frame: pd.DataFrame, schema: Schema | None) -> int:
         """Less the separators at the ends of lines. For a model, a column without a name may hold gaps."""

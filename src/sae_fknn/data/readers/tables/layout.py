@@ -79,8 +79,6 @@ def find_layout(text: Text, request: Request) -> Layout:
         raise UserError(f"{path} holds no rows of data.")
     width = max(len(header or ()), *(len(row.cells) for row in rows))
     votes = Counter(proven_decimals(cell for row in rows for cell in row.cells if is_number(cell)))
-    if separator == ",":
-        del votes[","]  # a few quoted cells say nothing of the others
     decimal = options.decimal_mark or max(votes, key=votes.__getitem__, default=None)
     if options.thousands and options.thousands == decimal:
         raise UserError("The `decimal` and `thousands` options must differ.")
