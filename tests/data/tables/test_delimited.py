@@ -259,6 +259,7 @@ def test_a_line_may_be_longer_than_any_cell(read):
 
 def test_another_separator_inside_every_row_does_not_mislead(read):
     assert read("tags,label\n" + "a|b,x\nc|d,y\n" * 20).schema.columns == ["tags"]
+    assert read("x,label\n" + "0.5,oak\n" * 9 + "1.5,1|2\n" * 30).schema.columns == ["x"]
 
 
 def test_dates_can_name_columns(read):

@@ -3,6 +3,7 @@
 import csv
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple, TextIO
@@ -107,15 +108,18 @@ def _filled_rows(lines: list[str], separator: str) -> list[Row]:
 
 
 def _find_separator(lines: list[str]) -> str:
+    """One that splits every row alike, or else one that sets numbers apart in most of the last rows."""
+    tables = {}
     for separator in filter("".join(lines).__contains__, _SEPARATORS):
-        try:
-            rows = [row.cells for row in _filled_rows(lines, separator)]
-        except csv.Error:  # a wrong separator can make one huge cell of a line
-            continue
-        split = [cells for cells in rows[-20:] if len(cells) > 1]
-        even = separator != " " and split and len({*map(len, rows)}) == 1
-        numeric = sum(any(map(is_number, cells)) for cells in split) >= len(rows[-20:]) / 3
-        if even or (numeric and len(split) > len(rows[-20:]) / 2):
+        with suppress(csv.Error):  # a wrong separator can make one huge cell of a line
+            tables[separator] = [row.cells for row in _filled_rows(lines, separator)]
+    for separator, rows in tables.items():
+        if separator != " " and len(widths := {*map(len, rows)}) == 1 and widths != {1}:
+            return separator
+    for separator, rows in tables.items():
+        last = rows[-20:]
+        split = [cells for cells in last if len(cells) > 1]
+        if len(split) > len(last) / 2 and sum(any(map(is_number, cells)) for cells in split) >= len(last) / 3:
             return separator
     return max(",;\t|", key="".join(lines).count)
 
