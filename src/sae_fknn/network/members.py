@@ -66,10 +66,10 @@ class Stopping:
             average.lerp_(parameter, 1 / min(step, self._memory))
 
     def judge(self, epoch: int, is_last: bool) -> dict[str, float]:
-        """Scores ever fewer of the epochs, since each score costs several steps."""
+        """The best score so far. Ever fewer of the epochs are scored, since a score costs several steps."""
         least, best_epoch, scored = self._record.tolist()
         if epoch < 1.3 * scored and not is_last:
-            return {}
+            return {"held_out_brier": least}
         current = [parameter.clone() for parameter in self._parameters]
         _copy(self._average, self._parameters)
         score = self._brier_score()
@@ -78,7 +78,7 @@ class Stopping:
             least, best_epoch = score, epoch
             _copy(self._average, self._best)
         self._record.copy_(self._record.new_tensor([least, best_epoch, epoch]))
-        return {"held_out_brier": score}
+        return {"held_out_brier": self._record[0].item()}
 
     def is_over(self) -> bool:
         _, best_epoch, scored = self._record.tolist()
