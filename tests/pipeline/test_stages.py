@@ -28,7 +28,7 @@ def test_a_users_table_with_words_gaps_and_an_unseen_class(fresh, capsys):
     wine = load_wine(as_frame=True).frame
     wine.insert(0, "cellar", np.resize(["north", "south", None, "east"], len(wine)))
     wine.loc[::7, "alcohol"] = None
-    wine["target"] = wine["target"].map({0: "=red", 1: "rosé", 2: "*b*"})
+    wine["target"] = wine["target"].map({0: "=red", 1: "rosé", 2: "a|b"})
     test = wine[::4].copy()
     test.loc[test.index[:3], "target"] = "new"
     (fresh.path / "data/mine").mkdir()
