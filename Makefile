@@ -5,7 +5,7 @@ export DVC_NO_ANALYTICS := 1
 .PHONY: repro paper all test lint bench
 
 repro: .venv/.installed
-	.venv/bin/dvc repro table@digits report@digits
+	.venv/bin/dvc repro table@digits beyond@digits report@digits
 	@.venv/bin/python -m stages.show digits
 	@echo 'The report is reports/digits/README.md. Next:'
 	@echo '  source .venv/bin/activate'

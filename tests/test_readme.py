@@ -14,14 +14,14 @@ def metrics(name):
 
 @pytest.mark.parametrize(("dataset", "table", "column"), [("mnist", "table3", 0), ("cifar10", "table4", 1)])
 def test_the_readmes_figures_are_the_metrics(dataset, table, column):
-    measured = metrics(table) | metrics("beyond")[dataset]
+    measured = metrics(table) | metrics(f"beyond/{dataset}")
     lines = re.findall(r"^\| `(\w+)` \|[^|]+\|([^|]*)\|([^|]*)\|$", README, re.MULTILINE)
     shown = {(row, figures[column].strip(" *")) for row, *figures in lines if figures[column].strip()}
     assert shown == {(row, f"{figures['error_pct']:.2f}") for row, figures in measured.items()}
 
 
 @pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
+    "page", [*ROOT.glob("*.md"), *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name
 )
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text(encoding="utf-8"))
