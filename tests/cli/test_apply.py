@@ -188,3 +188,11 @@ def test_pixels_in_another_range_are_refused(trained_on, given, cli):
     assert cli("fit", "train.npz", "--out", "model", "--epochs", 1).status == 0
     assert len(cli("predict", "model", "train.npz").labels) == 40
     assert "same range" in cli("predict", "model", "new.npz").refusal
+
+
+def test_a_file_that_was_learnt_whole_is_scored_whole_though_some_rows_recur(cli, blobs):
+    blobs("t.csv", rows=150, change=lambda values: values * (np.arange(150) % 3 > 0)[:, None])
+    cli("fit", "t.csv", "--out", "model", "--epochs", 1, "--test", 0)
+    result = cli("evaluate", "model", "t.csv", "--json")
+    assert json.loads(result.out)["n_test"] == 150
+    assert "not held-out" in result.err

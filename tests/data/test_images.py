@@ -231,3 +231,11 @@ def test_any_picture_reads_back_exactly(tmp_path_factory, pixels):
     path = save(tmp_path_factory.getbasetemp() / "any.png", Image.fromarray(pixels))
     planes = pixels.transpose(2, 0, 1)
     assert np.array_equal(read_as(path, planes.shape).values[0], planes.ravel())
+
+
+def test_splits_under_unknown_names_are_not_taken_for_classes(tmp_path):
+    for name in ("fold1/cat", "fold1/dog", "fold2/cat", "fold2/dog"):
+        save(tmp_path / name / "1.png")
+    with pytest.raises(UserError, match="either level"):
+        read_labelled(tmp_path, AUTOMATIC)
+    assert read_as(tmp_path, (1, 1, 1)).values.shape == (4, 1)

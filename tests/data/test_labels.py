@@ -52,3 +52,17 @@ def test_numbers_stay_numbers_beside_a_missing_label():
 )
 def test_a_label_finds_the_class_of_its_meaning(labels, classes, positions):
     assert label_positions(np.array(labels), classes).tolist() == positions
+
+
+@pytest.mark.parametrize(
+    ("written", "classes"),
+    [
+        (["0", "1", "None", "#DIV/0!", "--"], ["0", "1"]),
+        (["TRUE", "FALSE", "NA"], ["FALSE", "TRUE"]),
+        (["a", "b", "\\N"], ["a", "b"]),
+        (["1", "none"], ["1", "none"]),
+        (["mild", "severe", "none"], ["mild", "none", "severe"]),
+    ],
+)
+def test_what_marks_a_gap_among_numbers_is_no_class_among_them(written, classes):
+    assert classes_of(unified(np.array(written))) == classes

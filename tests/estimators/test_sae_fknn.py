@@ -126,3 +126,25 @@ def test_a_search_and_scikit_learns_rule_for_columns(table):
 def test_an_argument_takes_effect_or_is_refused(kind, arguments, message):
     with pytest.raises(ValueError, match=message):
         clone(kind(**arguments)).fit(np.eye(8), np.arange(8) % 2)
+
+
+@pytest.mark.parametrize(
+    ("y", "classes"),
+    [
+        (pd.Series([1, 2], dtype="Int64"), "[1, 2]"),
+        (pd.Series([True, False], dtype="boolean"), "[False, True]"),
+        (pd.Series([np.int64(1), np.int64(2)], dtype=object), "[1, 2]"),
+        (pd.Series([1, "a"]), "[1, 'a']"),
+        (pd.Series(["Oak", "oak", "elm"]), "['elm', 'oak']"),
+    ],
+)
+def test_labels_keep_their_type_through_a_file(y, classes, tmp_path):
+    model = SAEFKNNClassifier(n_epochs=1, read_options={"label_case": "lower"})
+    model.fit(np.arange(10.0 * len(y))[:, None], y.repeat(10)).save(tmp_path / "model")
+    assert repr(SAEFKNNClassifier.load(tmp_path / "model").classes_.tolist()) == classes
+
+
+@pytest.mark.parametrize("y", [[0.5, None, 1.5], [b"a", b"b", b"a"], pd.cut(pd.Series([1, 2, 3]), 2)])
+def test_labels_that_no_file_can_hold_are_refused_before_training(y):
+    with pytest.raises(ValueError, match=r"Unknown label type|bytes"):
+        SAEFKNNClassifier().fit(np.eye(3), y)

@@ -21,6 +21,8 @@ _DATA_HELP = "a table (CSV, Excel, Parquet, ARFF), an .npz file, or a folder of 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if message.endswith("expected one argument"):
+            message += " (join one that starts with a minus sign by =, as in --missing=-1,-9)"
         self.exit(2, f"{self.prog}: {message}. See {self.prog} --help.\n")
 
 

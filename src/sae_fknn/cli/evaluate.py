@@ -2,6 +2,7 @@
 
 import logging
 from argparse import Namespace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,8 +11,9 @@ from sae_fknn.cli.summary import print_evaluation, print_json
 from sae_fknn.data.copies import copy_groups, row_keys
 from sae_fknn.data.labels import is_missing, label_positions
 from sae_fknn.errors import UserError
-from sae_fknn.model.file import Model
-from sae_fknn.neighbors.table import Neighbors
+
+if TYPE_CHECKING:
+    from sae_fknn.model.answers import Classifier
 
 _log = logging.getLogger(__name__)
 # One row encoded twice differs by float32 rounding, relative to the codes' size.
@@ -26,18 +28,25 @@ def run(arguments: Namespace) -> None:
     model = classifier.model
     truth, labelled = label_positions(samples.labels, model.classes), _labelled(samples.labels)
     _check_known(samples.labels[labelled & (truth < 0)], int(labelled.sum()), model.classes[0])
-    rows = _without_copies(labelled, model, samples.values)
-    values, truth = samples.values[rows], truth[rows]
-    codes = classifier.encode(values)
-    _warn_of_training_rows(model, classifier.references.poll(codes, 1).neighbors)
-    scores = scores_of(model, classifier.vote(codes).labels, truth, copy_groups(values))
+    rows = labelled & ~np.isin(row_keys(samples.values), model.keys)
+    codes, n_seen = _encoded(classifier, samples.values[rows]) if rows.any() else (np.empty(0), 0)
+    if (n_copies := int(np.sum(labelled & ~rows))) and n_seen == len(codes):
+        # Of the very file that the model learnt whole, nothing new is left. That gets a warning instead.
+        rows, codes, n_seen = labelled, classifier.encode(samples.values[labelled]), n_seen + n_copies
+    elif n_copies:
+        _log.warning(f"{n_copies:,} of {len(rows):,} rows are copies of training rows, and are left out.")
+    # A few repeats are normal in any test split.
+    if n_seen >= min(0.1 * len(codes), 0.9 * len(model.codes)):
+        _log.warning(
+            f"{n_seen:,} of these {len(codes):,} rows match the model's training rows. If they are those "
+            "rows, this error is not held-out: use the figure that fit printed, or evaluate on new rows."
+        )
+    scores = scores_of(model, classifier.vote(codes).labels, truth[rows], copy_groups(samples.values[rows]))
     (print_json if arguments.json else print_evaluation)(scores)
 
 
 def _labelled(labels: np.ndarray) -> np.ndarray:
     labelled = ~is_missing(labels)
-    if not labelled.any():
-        raise UserError("No row has a label, so there is nothing to score. `predict` needs none.")
     if not labelled.all():
         _log.warning(
             f"{np.count_nonzero(~labelled):,} of {len(labels):,} rows have no label, and are left out."
@@ -45,26 +54,12 @@ def _labelled(labels: np.ndarray) -> np.ndarray:
     return labelled
 
 
-def _without_copies(labelled: np.ndarray, model: Model, values: np.ndarray) -> np.ndarray:
-    seen = labelled & np.isin(row_keys(values), model.keys)
-    # Of the very file that the model learnt whole, nothing would be left. That gets a warning instead.
-    if not seen.any() or np.array_equal(seen, labelled):
-        return labelled
-    _log.warning(
-        f"{np.count_nonzero(seen):,} of {len(values):,} rows are copies of training rows, and are left out."
-    )
-    return labelled & ~seen
-
-
-def _warn_of_training_rows(model: Model, found: Neighbors) -> None:
-    sizes = np.linalg.norm(model.codes[found.indices[:, 0]], axis=1)
-    n_seen = np.count_nonzero(found.distances[:, 0] <= _SAME_CODE * (sizes + np.median(sizes)))
-    # A few repeats are normal in any test split.
-    if n_seen >= min(0.1 * len(sizes), 0.9 * len(model.codes)):
-        _log.warning(
-            f"{n_seen:,} of these {len(sizes):,} rows match the model's training rows. If they are those "
-            "rows, this error is not held-out: use the figure that fit printed, or evaluate on new rows."
-        )
+def _encoded(classifier: "Classifier", values: np.ndarray) -> tuple[np.ndarray, int]:
+    """The codes, and how many of them are those of training rows."""
+    codes = classifier.encode(values)
+    found = classifier.references.poll(codes, 1).neighbors
+    sizes = np.linalg.norm(classifier.model.codes[found.indices[:, 0]], axis=1)
+    return codes, int(np.count_nonzero(found.distances[:, 0] <= _SAME_CODE * (sizes + np.median(sizes))))
 
 
 def _check_known(unknown: np.ndarray, n_rows: int, known: object) -> None:

@@ -8,10 +8,18 @@ from typing import Any
 
 import numpy as np
 
-from sae_fknn.data.words import NUMBER, YES_OR_NO, letters_agree, meaning, plain_text
+from sae_fknn.data.words import (
+    GAPS,
+    GAPS_AMONG_NUMBERS,
+    NUMBER,
+    YES_OR_NO,
+    letters_agree,
+    meaning,
+    plain_text,
+)
 
-_MISSING = {"", "?", "nan", "n/a", "#n/a", "<na>", "null", "unlabelled", "unlabeled"}
-_MISSING_AMONG_NUMBERS = {"na", "-", "."}
+_MISSING = (GAPS - {"na"}) | {"unlabelled", "unlabeled"}
+_MISSING_AMONG_NUMBERS = _MISSING | GAPS_AMONG_NUMBERS
 _PADDED = re.compile(r"0\d")
 
 
@@ -29,12 +37,14 @@ def labels_from_text(texts: Sequence[str]) -> np.ndarray:
     return np.array([chosen[text] for text in texts], object)
 
 
-def unified(labels: np.ndarray) -> np.ndarray:
+def unified(labels: np.ndarray, label_case: str | None = None) -> np.ndarray:
     """Each label in one of its spellings, and None for each missing one."""
     if labels.dtype.kind not in "OUT":
         missing = is_missing(labels)
         return np.where(missing, np.array(None), labels.astype(object)) if missing.any() else labels
     listed = labels.tolist()
+    if label_case == "lower":
+        listed = [label.lower() if isinstance(label, str) else label for label in listed]
     chosen = _one_spelling(set(listed))
     return np.array([chosen[label] for label in listed], object if None in chosen.values() else labels.dtype)
 
@@ -80,9 +90,11 @@ def _are_answers(labels: Iterable[Any]) -> bool:
 def _one_spelling(labels: Iterable[Any]) -> dict[Any, Any]:
     """For each label, the shortest of the spellings that it has, or None if it is missing."""
     texts = {label: "" if label is None else plain_text(str(label)) for label in labels}
-    others = [text for text in texts.values() if text.lower() not in _MISSING | _MISSING_AMONG_NUMBERS]
-    among_numbers = others and all(map(NUMBER.fullmatch, others))
-    missing = _MISSING | _MISSING_AMONG_NUMBERS if among_numbers else _MISSING
+    others = [text for text in texts.values() if text.lower() not in _MISSING_AMONG_NUMBERS]
+    are_numbers = all(NUMBER.fullmatch(text) or text.lower() in ("true", "false") for text in others)
+    # Beside a single value, a word such as `none` is the other class.
+    missing = _MISSING_AMONG_NUMBERS if are_numbers and len(others) > 1 else _MISSING
+    missing = missing | {"na"} if are_numbers and others else missing
     answers = YES_OR_NO if _are_answers(others) else {}
     first: dict[Any, Any] = {}
     chosen = {}

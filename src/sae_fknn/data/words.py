@@ -5,7 +5,13 @@ import unicodedata
 from decimal import Decimal
 from typing import Any
 
-NUMBER = re.compile(r"[-+]?(\d+(\.\d*|,\d\d?)?|\.\d+)(e[-+]?\d{1,3})?", re.I | re.A)
+NUMBER = re.compile(r"(?!.{400})[-+]?(\d+(\.\d*|,\d\d?)?|\.\d+)(e[-+]?\d{1,3})?", re.I | re.A)
+GAPS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n"}
+# Among words, these are words like any other.
+GAPS_AMONG_NUMBERS = GAPS | {
+    *("none", "nil", "missing", "unknown", "n.a.", "nat", ".", "-", "--", "–", "—"),
+    *("#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
+}
 YES_OR_NO = {
     "yes": True,
     "no": False,

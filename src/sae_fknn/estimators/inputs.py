@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_extension_array_dtype
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
@@ -37,13 +38,8 @@ def samples_from(rows: pd.DataFrame | np.ndarray, schema: Schema | None, options
 
 
 def labelled_samples(rows: pd.DataFrame | np.ndarray, y: Any, options: ReadOptions) -> Samples:
-    if y is None:
-        raise UserError("SAEFKNNClassifier requires y to be passed, but the target y is None.")
-    labels = y.astype(object).to_numpy() if isinstance(y, pd.Series) and y.hasnans else y
-    labels = unified(column_or_1d(labels, warn=True))
+    labels = unified(_checked_labels(y), options.label_case)
     check_consistent_length(rows, labels)
-    if labels.dtype.kind == "f" and not (np.isfinite(labels) & (labels == labels.round())).all():
-        raise UserError("Unknown label type: y is continuous. Give classes, as whole numbers or as text.")
     samples, name = samples_from(rows, None, options), getattr(y, "name", None)
     if not (isinstance(name, str) and samples.schema.columns):
         return replace(samples, labels=labels)
@@ -52,3 +48,19 @@ def labelled_samples(rows: pd.DataFrame | np.ndarray, y: Any, options: ReadOptio
     # With its name, `sae-fknn evaluate` finds the label column of a file.
     column = None if name in samples.schema.columns else name
     return replace(samples, labels=labels, schema=replace(samples.schema, label_column=column))
+
+
+def _checked_labels(y: Any) -> np.ndarray:
+    """Of the kinds that a model file can hold."""
+    if y is None:
+        raise UserError("SAEFKNNClassifier requires y to be passed, but the target y is None.")
+    # scikit-learn would make floats of pandas' own whole numbers and booleans.
+    labels = column_or_1d(y.astype(object) if is_extension_array_dtype(y) else y, warn=True)
+    if labels.dtype == object:
+        plain = (label.item() if isinstance(label, np.generic) else label for label in labels)
+        labels = np.where(pd.isna(labels), np.array(None), np.fromiter(plain, object))
+    for label in pd.Series(labels).dropna().drop_duplicates().tolist():
+        if not (isinstance(label, str | int) or (isinstance(label, float) and label.is_integer())):
+            kind = "continuous" if isinstance(label, float) else f"of the type {type(label).__name__}"
+            raise UserError(f"Unknown label type: y is {kind}. Give classes, as whole numbers or as text.")
+    return labels

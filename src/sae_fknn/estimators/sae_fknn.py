@@ -201,7 +201,7 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
             if model.schema.columns:
                 self.feature_names_in_ = np.array(model.schema.columns, object)
         self.model_, self.spec_, self.n_neighbors_, self.p_ = model, model.spec, model.k, model.p
-        self.classes_ = np.array(model.classes, object if isinstance(model.classes[0], str) else None)
+        self.classes_ = np.array(model.classes, object if isinstance(model.classes[-1], str) else None)
         self._classifier, self._n_features_out = Classifier(model, self.device), model.codes.shape[1]
         return self
 

@@ -177,3 +177,15 @@ def test_a_test_file_may_lack_the_label_that_the_option_gives(tmp_path, label, h
     FRAME.to_csv(tmp_path / "train.csv", index=False)
     FRAME.drop(columns="kind").to_csv(tmp_path / "test.csv", index=False, header=header)
     assert read(tmp_path, label=label)[1] is None
+
+
+def test_arff_as_weka_allows_it(tmp_path):
+    path = tmp_path / "t.arff"
+    path.write_text(
+        "@relation r\n@attribute a real % cm\n@attribute b{'x %y',5%} % kind\n@attribute c integer\n@data\n"
+        "1.5\t'x %y'\t1\n2.5,\t5%,2, \n3.5,5%,1 % again\n"
+    )
+    samples, _ = read_labelled(path, ReadOptions())
+    assert samples.values[:, 0].tolist() == [1.5, 2.5, 3.5]
+    assert samples.values[0, 1] != samples.values[1, 1] == samples.values[2, 1]
+    assert repr(samples.labels.tolist()) == "[1, 2, 1]"

@@ -299,3 +299,16 @@ def test_any_text_gives_finite_rows_or_a_message(read, pieces):
             assert "\n" not in str(error)
         else:
             assert not np.isinf(samples.values).any()
+
+
+def test_stray_quotes_swallow_no_rows(read):
+    with pytest.raises(UserError, match=r"row 3 .* row 5"):
+        read('note\tv\tlabel\nx\t1.5\ta\n"big\t2.5\tb\ny\t3.5\ta\n"tall\t4.5\tb\n')
+    assert read('note,v,label\n"x" ,1.5,a\n"one,\n""two"",",2.5,b\n').values[:, -1].tolist() == [1.5, 2.5]
+
+
+def test_the_training_files_title_costs_a_later_file_no_rows(read):
+    table = "a,b,label\n1.5,2.5,x\n3.5,4.5,y\n5.5,6.5,x\n"
+    schema = read(f"Trees\nby me\n{table}", skip_rows=2).schema
+    with pytest.raises(UserError, match="row 1 names the columns"):
+        read(table, schema, skip_rows=2)

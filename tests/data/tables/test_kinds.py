@@ -178,3 +178,9 @@ def test_a_later_file_is_never_read_in_another_order(column):
 def test_what_is_no_date_is_refused_among_dates(column, cell):
     with pytest.raises(UserError, match="is not a date"):
         column([cell], ["2024-03-25"])
+
+
+@pytest.mark.parametrize("words", ["ynt", "nfy", "yntf", ["1" * 5000, "a", "b"]])
+def test_words_that_only_look_like_answers_or_numbers_stay_apart(read, words):
+    samples = read("v,label\n" + "".join(f"{word},{label}\n" for word in words for label in "ab"))
+    assert len(set(samples.values[:, 0])) == len(words)

@@ -8,7 +8,8 @@ from sae_fknn.errors import UserError
 
 ROWS = np.arange(60)
 CELLS = {
-    "measure": ROWS * 7 % 11 + 0.5,
+    "measure": ROWS * 7 % 41 + 0.5,
+    "halves": ROWS % 3 + 0.5,
     "flag": ROWS % 2,
     "steps": ROWS % 3 * 10,
     "word": np.array(["F", "M", "X"])[ROWS % 3],
@@ -48,6 +49,9 @@ def test_a_label_without_a_rival_is_taken(read, columns, label):
         ({"id": "serial", "won": "flag", "class": "steps", "a": "measure"}, ["won", "class"]),
         ({"class": "steps", "a": "measure", "survived": "flag"}, ["class", "survived"]),
         ({"survived": "flag", "a": "measure", "port": "word"}, ["survived", "port"]),
+        ({"a": "measure", "sex": "word", "grade": "halves"}, ["sex", "grade"]),
+        ({"a": "measure", "class": "steps", "grade": "halves"}, ["class", "grade"]),
+        ({"a": "measure", "won": "flag", "sex": "word", "b": "measure"}, ["won", "sex"]),
         (dict.fromkeys("abcdefg", "word"), list("abcdefg")),
     ],
 )
@@ -116,3 +120,9 @@ def test_what_training_settled_cannot_be_set_for_a_model(read, options):
     content = table(name="person", a="measure", label="word")
     with pytest.raises(UserError, match=f"`{next(iter(options))}`"):
         read(content, read(content).schema, **options)
+
+
+def test_a_position_that_is_given_beats_the_name_that_the_label_had(read):
+    schema = read(table(a="measure", label="word")).schema
+    later = read(table(a="measure", label="word", truth="flag"), schema, label="last")
+    assert later.labels.tolist() == CELLS["flag"].tolist()

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".tab", ".txt", ".data", ".dat"}
-_SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "icon\r"}
+_SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx", "__pycache__", "@eadir", "$recycle.bin", "icon\r"}
 _NOTES = re.compile(r"(readme|licen[cs]e|copying|notice)(\.(md|txt|rst|html|pdf))?|.*\.(md|dvc)", re.I)
 SplitName = Literal["train", "validation", "test"]
 _FILLER = "(?:data|sets?|splits?|images?|imgs?|pics|pictures|files|folder|dir|labels?|[xy])*"

@@ -1,5 +1,6 @@
 """Folders of pictures: class/picture.png, with or without train/ and test/ above, or a flat folder."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,7 @@ import numpy as np
 
 from sae_fknn.data.dataset import Schema
 from sae_fknn.data.labels import labels_from_text
-from sae_fknn.data.readers.folders import TABLE_SUFFIXES, entries
+from sae_fknn.data.readers.folders import TABLE_SUFFIXES, entries, split_of
 from sae_fknn.data.readers.picture_layout import Parts, Placed, placed_pictures
 from sae_fknn.data.readers.samples import Request, Samples, Splits
 from sae_fknn.errors import UserError
@@ -61,7 +62,20 @@ def _labels(base: Path, placed: list[Placed]) -> np.ndarray:
     if strays and (strays[0].split != "test" or any(picture.label for picture in placed)):
         stray = base.joinpath(*strays[0].parts)
         raise UserError(f"{stray} has no label. Put each picture in a folder named for its class.")
+    _refuse_two_levels(base, placed)
     return labels_from_text([picture.label or "" for picture in placed])
+
+
+def _refuse_two_levels(base: Path, placed: list[Placed]) -> None:
+    """Classes that all hold the same folders may be splits under other names, such as fold1 and fold2."""
+    inner: dict[str, set[str]] = defaultdict(set)
+    for label, folder in {(picture.label, picture.parts[-2]) for picture in placed if picture.label}:
+        inner[label] |= set() if folder == label or split_of(folder) else {folder}
+    if len(inner) > 1 and len(shared := sorted(set.intersection(*inner.values()))) > 1:
+        raise UserError(
+            f"{base}: {' and '.join(sorted(inner)[:2])} both hold the folders {' and '.join(shared[:2])}, so "
+            "either level could be the classes. Name splits train, val and test, or keep just one level."
+        )
 
 
 def _pictures(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Parts]:

@@ -8,8 +8,6 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from sae_fknn.data.dataset import Schema
 from sae_fknn.data.labels import is_missing, unified
 from sae_fknn.data.readers.cifar import cifar_splits
@@ -71,13 +69,9 @@ def read_for_model(
 
 def _read(reader: Reader, request: Request) -> Samples:
     samples = reader(request)
-    if (labels := samples.labels) is None:
+    if samples.labels is None:
         return samples
-    if request.options.label_case == "lower" and labels.dtype.kind in "OU":
-        labels = np.array(
-            [name.lower() if isinstance(name, str) else name for name in labels.tolist()], object
-        )
-    return replace(samples, labels=unified(labels))
+    return replace(samples, labels=unified(samples.labels, request.options.label_case))
 
 
 def _has_labels(samples: Samples) -> bool:

@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from sae_fknn.data.readers.limits import check_size
-from sae_fknn.data.readers.tables.spelling import GAPS, GAPS_AMONG_NUMBERS, listed, name_key, proven_decimals
-from sae_fknn.data.words import meaning
+from sae_fknn.data.readers.tables.spelling import listed, name_key, proven_decimals
+from sae_fknn.data.words import GAPS, GAPS_AMONG_NUMBERS, meaning
 from sae_fknn.errors import UserError
 from sae_fknn.spec.data import Column, ReadOptions
 

@@ -16,7 +16,7 @@ import pandas as pd
 from sae_fknn.data.readers.formats import format_of
 from sae_fknn.data.readers.limits import MAX_BYTES, check_limit, check_size
 from sae_fknn.data.readers.samples import Request, Samples
-from sae_fknn.data.readers.tables.cells import Cells, find_column
+from sae_fknn.data.readers.tables.cells import Cells, Texts, find_column
 from sae_fknn.data.readers.tables.delimited import DelimitedCells
 from sae_fknn.data.readers.tables.rows import samples_from_cells
 from sae_fknn.data.readers.tables.spelling import listed, proven_decimals
@@ -27,6 +27,8 @@ from sae_fknn.errors import UserError
 _ARFF_TYPE = re.compile(
     r"""(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)(?:(date)\b.*|(?:integer|real|numeric)\b.*)""", re.I
 )
+# Nor does it know all that Weka allows outside quotes: comments, a comma at the end, and tabs between values.
+_ARFF_EXTRAS = re.compile(r"""('(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*")|\s+%.*|,$|(,?\t[\t ]*,?)""")
 
 
 def read_table(path: Path, test_path: Path | None, request: Request) -> Samples:
@@ -115,10 +117,7 @@ def _arff_cells(path: Path, request: Request) -> Cells:
     text = Text(path, request.options.encoding)
     text.check_unpacked_size()
     with _library("arff", "liac-arff", path) as arff, text.open() as file:
-        lines = (
-            _ARFF_TYPE.sub(lambda m: m[1] + ("string" if m[2] else "numeric"), line.strip()) for line in file
-        )
-        content = arff.load(line.replace("\t", " ") if line.startswith("@") else line for line in lines)
+        content = arff.load(_plain_arff(line.strip()) for line in file)
     names, types = zip(*content["attributes"], strict=True)
     frame = pd.DataFrame(content["data"], columns=range(len(names)))
     frame = frame.astype(
@@ -128,4 +127,22 @@ def _arff_cells(path: Path, request: Request) -> Cells:
             if kind != "STRING"
         }
     )
-    return Cells(path, frame, list(names), request.options, usual_label="last")
+    return _ArffCells(path, frame, list(names), request.options, usual_label="last")
+
+
+def _plain_arff(line: str) -> str:
+    if line.startswith("@"):
+        line = re.sub(r"^(\S+ +(?:'.*?'|[^\s{]+))\{", r"\1 {", line.replace("\t", " "))
+        line = _ARFF_TYPE.sub(lambda match: match[1] + ("string" if match[2] else "numeric"), line)
+    elif line.startswith("{") or not ("\t" in line or "%" in line or line.endswith(",")):
+        return line
+    return _ARFF_EXTRAS.sub(lambda match: match[1] or ("," if match[2] else ""), line)
+
+
+class _ArffCells(Cells):
+    def written(self, column: int) -> Texts:
+        """The library makes 1.0 of a label or an id that was written 1."""
+        distinct, codes = texts = super().written(column)
+        if self.numbers(column) is None:
+            return texts
+        return Texts([text.removesuffix(".0") for text in distinct], codes)

@@ -1,9 +1,10 @@
 """Tables of separated text, parsed by pandas' C reader."""
 
+import csv
 import warnings
 from collections.abc import Collection, Iterator
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 import pandas as pd
@@ -13,8 +14,9 @@ from sae_fknn.data.readers.limits import MAX_ROWS, MAX_VALUES, check_limit
 from sae_fknn.data.readers.samples import Request
 from sae_fknn.data.readers.tables.cells import Cells, Texts, find_column
 from sae_fknn.data.readers.tables.layout import Row, find_layout, split_rows
-from sae_fknn.data.readers.tables.spelling import GAPS_AMONG_NUMBERS, LABEL_NAMES, is_number, name_key
+from sae_fknn.data.readers.tables.spelling import LABEL_NAMES, is_number, name_key
 from sae_fknn.data.readers.tables.text import Text
+from sae_fknn.data.words import GAPS_AMONG_NUMBERS
 from sae_fknn.errors import UserError
 
 _USUAL_GAPS = ["", "?", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null"]
@@ -41,6 +43,8 @@ class DelimitedCells(Cells):
         width = self._used_width(frame, request.schema)
         frame = frame.iloc[:, :width] if self._kept.all() else frame.iloc[self._kept, :width]
         super().__init__(text.path, frame, layout.header, request.options)
+        if any("\n" in "".join(self.texts(column).distinct) for column in self._as_text if column < width):
+            self._refuse_stray_quotes()
 
     def line(self, row: int) -> int:
         position = int(np.flatnonzero(self._kept)[row])
@@ -142,6 +146,22 @@ class DelimitedCells(Cells):
             for row in split_rows(file, layout.separator, layout.start):
                 if layout.width == 1 or len(row.cells) > 1 or "".join(row.cells).strip(" \t"):
                     yield row
+
+    def _refuse_stray_quotes(self) -> None:
+        """Two of them make one cell of all the rows between."""
+        layout = self._layout
+        with self._text.open() as file:
+            lines = file.readlines()
+            starts = [row.line - 1 for row in split_rows(lines, layout.separator, layout.start)]
+        for start, stop in pairwise([*starts, len(lines)]):
+            try:
+                if stop - start > 1:
+                    next(split_rows(lines[start:stop], layout.separator, strict=True))
+            except csv.Error:
+                raise UserError(
+                    f"{self._text.path}, row {start + 1} opens a quotation that runs on to row {stop}. "
+                    "Remove the mark, or quote the whole cell and double the marks inside it."
+                ) from None
 
     def _empty_rows(self) -> np.ndarray:
         """Which rows are empty. One that is too short or too long is refused."""

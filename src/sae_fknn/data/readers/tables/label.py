@@ -37,6 +37,10 @@ def guess_label(cells: Cells, columns: list[int]) -> int:
         outweighed = likely and candidates <= set(ends) and (named or end == ends[0])
         if _holds_classes(cells, end, _FEW if outweighed else _MANY):
             candidates.add(end)
+    if likely and not {*likely} & {*ends}:
+        # A label is seldom in the middle, least of all without a label's name.
+        rivals = ends if named else columns
+        candidates |= {c for c in rivals if 2 <= n_distinct(cells, c) <= min(_FEW, cells.n_rows / 3)}
     if len(candidates) != 1:
         choices = " or ".join(map(cells.describe, sorted(candidates)))
         problem = f"the label could be {choices}" if candidates else "no column looks like a label"

@@ -1,6 +1,7 @@
 """How a text table is laid out, judged from its first rows: separator, title, header and decimal mark."""
 
 import csv
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -12,7 +13,6 @@ from sae_fknn.data.readers.limits import MAX_FEATURES, MAX_LINE_CHARACTERS, MAX_
 from sae_fknn.data.readers.samples import Request
 from sae_fknn.data.readers.tables.dates import DATE
 from sae_fknn.data.readers.tables.spelling import (
-    GAPS_AMONG_NUMBERS,
     LABEL_NAMES,
     amount,
     is_number,
@@ -21,8 +21,8 @@ from sae_fknn.data.readers.tables.spelling import (
     proven_decimals,
 )
 from sae_fknn.data.readers.tables.text import Text
+from sae_fknn.data.words import GAPS_AMONG_NUMBERS
 from sae_fknn.errors import UserError
-from sae_fknn.spec.data import ReadOptions
 
 _SEPARATORS = "\t;|, "  # the rarer inside a cell, the earlier
 _SURVEY_LINES, _SURVEY_CHARACTERS = 200, 100_000
@@ -43,11 +43,15 @@ class Layout:
     width: int
 
 
-def split_rows(lines: Iterable[str], separator: str, first_line: int = 1) -> Iterator[Row]:
+def split_rows(
+    lines: Iterable[str], separator: str, first_line: int = 1, strict: bool = False
+) -> Iterator[Row]:
     """Every row, blank ones too."""
     if separator == " ":
         lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(islice(lines, first_line - 1, None), delimiter=separator, skipinitialspace=True)
+    reader = csv.reader(
+        islice(lines, first_line - 1, None), delimiter=separator, skipinitialspace=True, strict=strict
+    )
     line = first_line
     for cells in reader:
         yield Row(line, cells)
@@ -57,7 +61,7 @@ def split_rows(lines: Iterable[str], separator: str, first_line: int = 1) -> Ite
 def find_layout(text: Text, request: Request) -> Layout:
     path, options = text.path, request.options
     with text.open() as file:
-        lines = _first_lines(text, file, options)
+        lines = _first_lines(text, file, request)
         separator = text.separator or options.separator or _find_separator(lines)
         rows = _filled_rows(lines, separator)
     if not rows:
@@ -86,7 +90,9 @@ def find_layout(text: Text, request: Request) -> Layout:
     return Layout(separator, decimal, header, rows, start, width)
 
 
-def _first_lines(text: Text, file: TextIO, options: ReadOptions) -> list[str]:
+def _first_lines(text: Text, file: TextIO, request: Request) -> list[str]:
+    options, schema = request.options, request.schema
+    names = schema.columns if schema and options.header is None else None
     lines: list[str] = []
     n_filled = n_characters = 0
     while line := file.readline(MAX_LINE_CHARACTERS + 1):
@@ -94,7 +100,12 @@ def _first_lines(text: Text, file: TextIO, options: ReadOptions) -> list[str]:
             raise UnicodeError
         check_limit(text.path, len(line), MAX_LINE_CHARACTERS, "characters in a line")
         check_limit(text.path, len(lines), MAX_ROWS, "rows or more")
-        lines.append(line if len(lines) >= (options.skip_rows or 0) else "\n")
+        is_skipped = len(lines) < (options.skip_rows or 0)
+        if is_skipped and names and {*names} <= {cell.strip(' "\n') for cell in re.split(r"[\t;|,]", line)}:
+            raise UserError(
+                f"{text.path}, row {len(lines) + 1} names the columns, but `skip_rows` skips it. Lower it."
+            )
+        lines.append("\n" if is_skipped else line)
         n_filled += bool(lines[-1].strip(_SEPARATORS + "\n"))
         n_characters += len(line)
         if n_filled >= _SURVEY_LINES or (n_filled >= 12 and n_characters > _SURVEY_CHARACTERS):

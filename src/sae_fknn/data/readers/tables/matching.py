@@ -34,14 +34,15 @@ def roles_for_model(cells: Cells, schema: Schema, labelled: bool) -> Roles:
 
 
 def _named_label(cells: Cells, spare: list[int], schema: Schema) -> int | None:
-    """A position in the `label` option may be the training file's, so the name that it had there wins."""
+    """A position in the `label` option may be the training file's, and here be a feature's or an id's."""
     option = cells.options.label
     given = None if option is None else cells.find(option)
     is_position = given is not None and name_key(cells.name(given)) != name_key(str(option))
+    if is_position and given in spare and not is_named_as_id(cells, given):
+        return given
     name = (schema.label_column or "label") if option is None or is_position else str(option)
-    if name_key(name) in {name_key(cells.name(column)) for column in spare}:
-        return cells.by_name(spare, [name])[0]
-    return given if given in spare and not is_named_as_id(cells, given) else None
+    is_there = name_key(name) in {name_key(cells.name(column)) for column in spare}
+    return cells.by_name(spare, [name])[0] if is_there else None
 
 
 def _by_position(cells: Cells, columns: list[int], schema: Schema) -> tuple[list[int], int | None]:

@@ -5,15 +5,9 @@ import unicodedata
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from sae_fknn.data.words import YES_OR_NO, meaning, plain_text
+from sae_fknn.data.words import YES_OR_NO, letters_agree, meaning, plain_text
 
 LABEL_NAMES = {"label", "labels", "class", "target", "category", "species", "digit", "diagnosis", "outcome"}
-GAPS = {"", "?", "na", "n/a", "#n/a", "<na>", "nan", "null"}
-# Among words, these are words like any other.
-GAPS_AMONG_NUMBERS = GAPS | {
-    *("none", "nil", "missing", "unknown", "n.a.", "nat", "\\n", ".", "-", "--", "–", "—"),
-    *("#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!"),
-}
 ANSWERS = (
     YES_OR_NO
     | dict.fromkeys(("on", "ja", "wahr", "oui", "vrai", "sí", "verdadero"), True)
@@ -98,7 +92,7 @@ def are_answers(texts: Iterable[str]) -> bool:
         if (word := meaning(text)) not in ANSWERS and word not in (0, 1):
             return False
         meant.add(word)
-    return bool(meant & ANSWERS.keys()) and meant not in ({"n", "f"}, {"y", "t"}, {"n", "f", "t"})
+    return bool(meant & ANSWERS.keys()) and (letters_agree(meant) or not meant <= set("yntf"))
 
 
 def proven_decimals(texts: Iterable[str]) -> Iterable[str]:
