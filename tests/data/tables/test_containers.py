@@ -189,3 +189,17 @@ def test_arff_as_weka_allows_it(tmp_path):
     assert samples.values[:, 0].tolist() == [1.5, 2.5, 3.5]
     assert samples.values[0, 1] != samples.values[1, 1] == samples.values[2, 1]
     assert repr(samples.labels.tolist()) == "[1, 2, 1]"
+
+
+def test_a_column_of_lists_is_left_out(tmp_path):
+    pd.DataFrame({"v": [0.5, 1.5] * 9, "tags": [[n, 1] for n in range(18)], "label": [*"ab"] * 9}).to_parquet(
+        tmp_path / "t.parquet"
+    )
+    assert read_labelled(tmp_path / "t.parquet", ReadOptions())[0].schema.columns == ["v"]
+
+
+def test_a_feature_that_the_test_file_lacks_is_not_taken_for_the_label(tmp_path):
+    (tmp_path / "train.csv").write_text("v,sex,label\n1.5,F,a\n2.5,M,b\n")
+    (tmp_path / "test.csv").write_text("v,label\n1.5,a\n2.5,b\n")
+    with pytest.raises(UserError, match=r"'sex'.* or .*'label'"):
+        read_labelled(tmp_path, ReadOptions())

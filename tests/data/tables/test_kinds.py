@@ -184,3 +184,9 @@ def test_what_is_no_date_is_refused_among_dates(column, cell):
 def test_words_that_only_look_like_answers_or_numbers_stay_apart(read, words):
     samples = read("v,label\n" + "".join(f"{word},{label}\n" for word in words for label in "ab"))
     assert len(set(samples.values[:, 0])) == len(words)
+
+
+def test_long_numbers_that_name_categories_lose_no_digits_beside_a_gap(read):
+    table = f"v,label\n{2**53},a\n{2**53 + 1},b\n"
+    trained = read(table, words=["v"])
+    assert read(f"{table},a\n", trained.schema).values[:2].tolist() == trained.values.tolist()

@@ -161,7 +161,9 @@ class Cells:
     def texts(self, column: int) -> Texts:
         """With "" for every gap."""
         if column not in self._texts:
-            self._texts[column] = self._blanked(Texts.of(self.frame.iloc[:, column]), GAPS)
+            cells = self.frame.iloc[:, column]
+            is_rounded = cells.dtype.kind == "f" and (cells.abs() >= 2.0**53).any()
+            self._texts[column] = self._blanked(self.written(column) if is_rounded else Texts.of(cells), GAPS)
         return self._texts[column]
 
     def value_texts(self, column: int) -> Texts:

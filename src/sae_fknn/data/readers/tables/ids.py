@@ -35,7 +35,7 @@ def is_id(cells: Cells, column: int) -> bool:
     """Whether it is named as one and has many values, or it counts the rows from 0 or 1."""
     if is_named_as_id(cells, column):
         most = min(cells.n_rows / 2, _MOST_GROUPS if names_groups(cells, column) else np.inf)
-        return not has_fractions(cells, column) and cells.frame.iloc[:, column].nunique() > max(1, most)
+        return not has_fractions(cells, column) and n_distinct(cells, column) > max(1, most)
     if cells.lenient or (numbers := cells.numbers(column)) is None:
         return False
     return (

@@ -41,16 +41,33 @@ def guess_label(cells: Cells, columns: list[int]) -> int:
         # A label is seldom in the middle, least of all without a label's name.
         rivals = ends if named else columns
         candidates |= {c for c in rivals if 2 <= n_distinct(cells, c) <= min(_FEW, cells.n_rows / 3)}
+    label = _only(cells, candidates)
+    if not likely:
+        cells.note(f"taking {cells.describe(label)} as the label.")
+    return label
+
+
+def absent_label(cells: Cells, columns: list[int], test_header: list[str] | None) -> int | None:
+    """The one column that the test file lacks. It may be a feature, if another is plainly the label."""
+    names = {column: name_key(cells.name(column)) for column in columns}
+    present = {*map(name_key, test_header or [])}
+    absent = {column for column in columns if names[column] not in present}
+    if not (cells.header and test_header and len(absent) == 1):
+        return None
+    if names[min(absent)] in LABEL_NAMES:
+        return min(absent)
+    rivals = {c for c in columns if names[c] in (LABEL_NAMES if c == columns[-1] else _PLAIN_NAMES)}
+    return _only(cells, absent | rivals)
+
+
+def _only(cells: Cells, candidates: set[int]) -> int:
     if len(candidates) != 1:
         choices = " or ".join(map(cells.describe, sorted(candidates)))
         problem = f"the label could be {choices}" if candidates else "no column looks like a label"
         raise UserError(
             f"{cells.source}: {problem}. Set the `label` option to its name or its position from 1."
         )
-    (label,) = candidates
-    if not likely:
-        cells.note(f"taking {cells.describe(label)} as the label.")
-    return label
+    return min(candidates)
 
 
 def is_text(cells: Cells, column: int) -> bool:
@@ -62,7 +79,7 @@ def is_text(cells: Cells, column: int) -> bool:
 
 def _holds_classes(cells: Cells, column: int, most: int) -> bool:
     if is_text(cells, column):
-        return True
+        return n_distinct(cells, column) > 1
     if has_fractions(cells, column) or kind_of(cells, column) == "date":
         return False
     if cells.numbers(column) is None and any(proven_decimals(cells.texts(column).distinct)):

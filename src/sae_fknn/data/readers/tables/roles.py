@@ -13,7 +13,7 @@ from sae_fknn.data.readers.tables.ids import (
     names_groups,
 )
 from sae_fknn.data.readers.tables.kinds import is_mostly_numbers, kind_of
-from sae_fknn.data.readers.tables.label import guess_label
+from sae_fknn.data.readers.tables.label import absent_label, guess_label
 from sae_fknn.data.readers.tables.spelling import LABEL_NAMES, name_key
 from sae_fknn.errors import UserError
 
@@ -34,7 +34,7 @@ def roles_for_training(cells: Cells, labelled: bool, test_header: Callable[[], l
     wanted = cells.usual_label if options.label is None else options.label
     label = None if wanted is None else cells.chosen(wanted, "label")
     if label is None and labelled:
-        label = _absent_column(cells, columns, test_header())
+        label = absent_label(cells, columns, test_header())
     groups = {column for column in columns if column not in kept and names_groups(cells, column)}
     kinds: dict[int, ColumnKind] = {
         c: "word" if c in words or c in groups else kind_of(cells, c) for c in columns if c != label
@@ -52,13 +52,6 @@ def roles_for_training(cells: Cells, labelled: bool, test_header: Callable[[], l
         in_use = [*kinds] if label is None else [*kinds, label]
         cells.by_name(in_use, [cells.name(column) for column in in_use])  # no name may come twice
     return Roles(kinds, label, others)
-
-
-def _absent_column(cells: Cells, columns: list[int], test_header: list[str] | None) -> int | None:
-    """The one column that the test file lacks, which can only be the label."""
-    present = {*map(name_key, test_header or [])}
-    absent = [column for column in columns if name_key(cells.name(column)) not in present]
-    return absent[0] if cells.header and test_header and len(absent) == 1 else None
 
 
 def _note_choices(cells: Cells, others: list[int], words: list[int]) -> None:

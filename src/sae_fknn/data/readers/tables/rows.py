@@ -10,7 +10,7 @@ from sae_fknn.data.readers.arrays import compact, row_shape
 from sae_fknn.data.readers.limits import check_size
 from sae_fknn.data.readers.samples import Request, Samples
 from sae_fknn.data.readers.tables.cells import Cells
-from sae_fknn.data.readers.tables.ids import could_be_id, is_empty, is_named_as_id
+from sae_fknn.data.readers.tables.ids import could_be_id, is_empty, is_named_as_id, n_distinct
 from sae_fknn.data.readers.tables.kinds import read_column
 from sae_fknn.data.readers.tables.label import is_text, read_labels
 from sae_fknn.data.readers.tables.matching import roles_for_model
@@ -74,5 +74,5 @@ def _ids(cells: Cells, roles: Roles) -> dict[str, list[str]]:
     ]
     for column in roles.others:
         if not columns and (is_text(cells, column) or could_be_id(cells, column, is_first=True)):
-            columns = [column] if cells.frame.iloc[:, column].is_unique else []
+            columns = [column] if n_distinct(cells, column) == cells.n_rows else []
     return {cells.name(column) or "id": cells.written(column).tolist() for column in columns}
