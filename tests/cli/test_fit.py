@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import safetensors.numpy
 import torch
@@ -60,6 +61,22 @@ def test_neither_copies_nor_choices_flatter_the_error_on_random_labels(cli, flag
     result = json.loads(cli("fit", "data.npz", "--out", "model", "--json", "--epochs", 20, *flags).out)
     low, high = result["interval_pct"]
     assert result["error_pct"] > 35 and result["raw_knn_error_pct"] > 35 and high - low > 14
+
+
+def test_copies_with_other_time_stamps_are_copies(cli, fit):
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame(np.tile(generator.normal(size=(100, 4)), (4, 1)), columns=list("abcd"))
+    frame["entered"] = pd.date_range("2024-01-01", periods=400, freq="min")
+    frame.assign(label=np.tile(generator.integers(2, size=100), 4)).to_csv("data.csv", index=False)
+    fitted = json.loads(fit("data.csv", "--json").out)
+    assert fitted["error_pct"] > 25 and fitted["raw_knn_error_pct"] > 25
+    assert json.loads(cli("evaluate", "model", "data.csv", "--json").out).items() <= fitted.items()
+
+
+def test_three_rows_are_enough(cli):
+    Path("data.csv").write_text("a,label\n1.5,x\n1.7,x\n5.5,y\n")
+    assert json.loads(cli("fit", "data.csv", "--out", "model", "--json").out)["errors"] == 1
+    assert cli("predict", "model", "data.csv").labels == ["x", "x", "y"]
 
 
 @pytest.mark.parametrize("width", [6, 200])

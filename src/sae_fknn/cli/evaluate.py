@@ -28,7 +28,8 @@ def run(arguments: Namespace) -> None:
     model = classifier.model
     truth, labelled = label_positions(samples.labels, model.classes), _labelled(samples.labels)
     _check_known(samples.labels[labelled & (truth < 0)], int(labelled.sum()), model.classes[0])
-    rows = labelled & ~np.isin(row_keys(samples.values), model.keys)
+    undated = model.schema.undated(samples.values)
+    rows = labelled & ~np.isin(row_keys(undated), model.keys)
     codes, n_seen = _encoded(classifier, samples.values[rows]) if rows.any() else (np.empty(0), 0)
     if (n_copies := int(np.sum(labelled & ~rows))) and n_seen == len(codes):
         # Of the very file that the model learnt whole, nothing new is left. That gets a warning instead.
@@ -41,7 +42,7 @@ def run(arguments: Namespace) -> None:
             f"{n_seen:,} of these {len(codes):,} rows match the model's training rows. If they are those "
             "rows, this error is not held-out: use the figure that fit printed, or evaluate on new rows."
         )
-    scores = scores_of(model, classifier.vote(codes).labels, truth[rows], copy_groups(samples.values[rows]))
+    scores = scores_of(model, classifier.vote(codes).labels, truth[rows], copy_groups(undated[rows]))
     (print_json if arguments.json else print_evaluation)(scores)
 
 

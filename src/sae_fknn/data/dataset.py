@@ -30,6 +30,11 @@ class Schema:
     skipped: list[int] | None = None  # where ids and free text lay among a table's features, from 0
     levels: Levels | None = None  # of picture files with more than 8 bits
 
+    def undated(self, values: np.ndarray) -> np.ndarray:
+        """The columns by which copies are known. A row that was entered again has another time stamp."""
+        is_date = np.array([kind == "date" for kind in self.kinds or ()], bool)
+        return values if is_date.all() or not is_date.any() else values[:, ~is_date]
+
     @classmethod
     def from_json(cls, values: dict[str, Any]) -> "Schema":
         shape = values["image_shape"]

@@ -37,7 +37,7 @@ def dataset_from_samples(train: Samples, test: Samples | None, settings: DataSet
     test_rows, test_names = _labelled(test, "test") if test else (rows[:0], names[:0])
     values = train.values if len(rows) == len(train.values) else train.values[rows]
     labels = label_positions(names, classes)
-    groups, keys = find_copies(values, labels)
+    groups, keys = find_copies(train.schema.undated(values), labels)
 
     given = None if train.is_validation is None else train.is_validation[rows]
     parts = _parts(labels, groups, given, len(test_rows) > 0, settings, np.random.default_rng(seed))
@@ -52,10 +52,10 @@ def dataset_from_samples(train: Samples, test: Samples | None, settings: DataSet
 
     if test and len(test_rows):
         test_labels = _test_labels(test_names, classes)
-        fresh = ~_copied(row_keys(test.values)[test_rows], keys)
+        fresh = ~_copied(row_keys(train.schema.undated(test.values))[test_rows], keys)
         test_values = test.values[test_rows[fresh]]
         values, labels = np.concatenate([values, test_values]), np.concatenate([labels, test_labels[fresh]])
-        own = find_copies(test_values)
+        own = find_copies(train.schema.undated(test_values))
         groups, keys = np.concatenate([groups, len(groups) + own.groups]), np.concatenate([keys, own.keys])
         origins += Origins.of(len(test.values), test.names)[test_rows[fresh]]
     split = Split(n_fit, n_val, len(values) - n_fit - n_val)

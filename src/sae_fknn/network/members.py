@@ -26,7 +26,7 @@ class Members:
         fold_of = folds(labels, np.arange(n_rows) if groups is None else groups, count, run.seed)
         trains = fold_of != np.arange(count)[:, None]
         for own in trains:
-            own |= ~np.isin(labels, labels[own])
+            own |= ~np.isin(labels, labels[own]) | (own.sum() < 2)
         self.trains = torch.from_numpy(trains).to(classes.device)  # (members, rows)
         self._rows = [own.nonzero()[:, 0] for own in self.trains]
         fewest = min(map(len, self._rows))
