@@ -46,16 +46,6 @@ rbms:
   mnist_patch_4: {input: mnist_patch_3, hidden: 30, hidden_units: gaussian,
     epochs: 1, batch_size: 200, learning_rate: 0.0003, initial_scale: 0.01}
 
-  # Smaller, sparser patches. They do better without augmentation, and worse with it.
-  mnist_fine: {input: mnist, hidden: 256, epochs: 6, initial_scale: 0.01, sparsity: 0.03,
-    patch: {size: 5, pool: 4, contrast_floor: 0.3, whitening_floor: 1.0}}
-  mnist_fine_2: {input: mnist_fine, hidden: 1000, hidden_units: rectified,
-    epochs: 1, batch_size: 200, learning_rate: 0.0003, initial_scale: 0.01}
-  mnist_fine_3: {input: mnist_fine_2, hidden: 500, hidden_units: rectified,
-    epochs: 1, batch_size: 200, learning_rate: 0.0003, initial_scale: 0.01}
-  mnist_fine_4: {input: mnist_fine_3, hidden: 30, hidden_units: gaussian,
-    epochs: 1, batch_size: 200, learning_rate: 0.0003, initial_scale: 0.01}
-
   cifar10_patch: {input: cifar10, hidden: 512, epochs: 10, initial_scale: 0.01, sparsity: 0.15, weight_decay: 0.01,
     patch: {size: 5, pool: 4}}
   cifar10_patch_2: {input: cifar10_patch, hidden: 1000, hidden_units: rectified,
@@ -64,6 +54,23 @@ rbms:
     epochs: 1, batch_size: 200, learning_rate: 0.0003, initial_scale: 0.01}
   cifar10_patch_4: {input: cifar10_patch_3, hidden: 30, hidden_units: gaussian,
     epochs: 1, batch_size: 200, learning_rate: 0.0003, initial_scale: 0.01}
+
+  # Convolutional stacks, which fine-tuning trains end to end.
+  mnist_conv_1: {input: mnist, kind: conv, hidden: 32, size: 5, pool: 2}
+  mnist_conv_2: {input: mnist_conv_1, kind: conv, hidden: 32}
+  mnist_conv_3: {input: mnist_conv_2, kind: conv, hidden: 64, pool: 2}
+  mnist_conv_4: {input: mnist_conv_3, kind: conv, hidden: 64}
+  mnist_conv_5: {input: mnist_conv_4, kind: conv, hidden: 128, pool: 2}
+  mnist_conv_code: {input: mnist_conv_5, hidden: 30, hidden_units: gaussian, epochs: 0}
+
+  cifar10_conv_1: {input: cifar10, kind: conv, hidden: 24, size: 2, pretraining: whitening, fixed: true}
+  cifar10_conv_2: {input: cifar10_conv_1, kind: conv, hidden: 48, pool: 2}
+  cifar10_conv_3: {input: cifar10_conv_2, kind: conv, hidden: 48}
+  cifar10_conv_4: {input: cifar10_conv_3, kind: conv, hidden: 128, pool: 2}
+  cifar10_conv_5: {input: cifar10_conv_4, kind: conv, hidden: 128}
+  cifar10_conv_6: {input: cifar10_conv_5, kind: conv, hidden: 256, pool: 2}
+  cifar10_conv_7: {input: cifar10_conv_6, kind: conv, hidden: 256, pool: 3}
+  cifar10_conv_code: {input: cifar10_conv_7, hidden: 30, hidden_units: gaussian, epochs: 0}
 
   # What `sae-fknn fit` gives tables and small pictures. Neither layer is an RBM.
   digits_bins: {input: digits, kind: bins}
@@ -85,19 +92,19 @@ autoencoders:
   mnist_unsupervised: {dataset: mnist, top: mnist_patch_4, row: unsupervised,
     epochs: 10, batch_norm: true, input_dropout: 0.3,
     augment: {shift: 0.05, rotation: 12.0, stretch: 0.15, shear: 0.2, elastic: 0.03}}
-  mnist_supervised: {dataset: mnist, top: mnist_fine_4, row: supervised,
-    epochs: 15, batch_size: 500, learning_rate: 0.005, weight_decay: 0.3, batch_norm: true,
-    neighborhood: 1.0, temperature: 0.3, unit_length: true, dropout: 0.1, input_dropout: 0.7}
-  mnist_augmented: {dataset: mnist, top: mnist_patch_4, row: augmented,
-    epochs: 35, batch_size: 500, learning_rate: 0.005, weight_decay: 0.3, batch_norm: true,
-    neighborhood: 1.0, temperature: 0.3, unit_length: true, dropout: 0.1, input_dropout: 0.3,
+  mnist_supervised: {dataset: mnist, top: mnist_conv_code, row: supervised,
+    epochs: 16, learning_rate: 0.01, kernel_rate: 0.08, batch_norm: true, dropout: 0.1,
+    reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true}
+  mnist_augmented: {dataset: mnist, top: mnist_conv_code, row: augmented,
+    epochs: 16, learning_rate: 0.01, kernel_rate: 0.07, batch_norm: true,
+    reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true,
     augment: {shift: 0.05, rotation: 12.0, stretch: 0.15, shear: 0.2, elastic: 0.03}}
   cifar10_unsupervised: {dataset: cifar10, top: cifar10_patch_4, row: unsupervised,
     epochs: 4, weight_decay: 0.05, batch_norm: true, input_dropout: 0.2}
-  cifar10_augmented: {dataset: cifar10, top: cifar10_patch_4, row: augmented,
-    epochs: 22, batch_size: 500, learning_rate: 0.005, weight_decay: 0.3, batch_norm: true,
-    neighborhood: 1.0, temperature: 0.3, unit_length: true, dropout: 0.1, input_dropout: 0.2, reconstruction: 0.0,
-    augment: {shift: 0.06, crop: 0.15, flip: true, color: 0.2}}
+  cifar10_augmented: {dataset: cifar10, top: cifar10_conv_code, row: augmented,
+    epochs: 22, learning_rate: 0.01, kernel_rate: 0.06, batch_norm: true,
+    reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true,
+    augment: {shift: 0.078, flip: true, whole_pixels: true}, add_mirror_image: true}
 
 # One entry for each autoencoder. `auto` is chosen on the validation rows.
 knn:

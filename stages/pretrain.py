@@ -1,6 +1,6 @@
 """Train one layer on top of the stack that its `input` names."""
 
-from sae_fknn.network.pretraining import add_layer
+from sae_fknn.network.pretraining import add_layers
 from sae_fknn.spec.layers import parse_layer
 from study import paths
 from study.params import read_params, settings_in
@@ -13,8 +13,8 @@ def main(name: str) -> None:
     settings = parse_layer(*settings_in(params, "rbms", name))
     base = load_base(params, params["rbms"][name]["input"])
     with resumable_run(params, "pretrain", name, base) as run:
-        features = base.network.propagate(base.inputs(base.dataset.split.fit), run.compute)
-        network, log = add_layer(base.network, features, base.dataset.schema.image_shape, settings, run)
+        inputs, shape = base.inputs(base.dataset.split.fit), base.dataset.schema.image_shape
+        network, log = add_layers(base.network, inputs, shape, {run.name: settings}, run)
         save_trained(paths.stack(name), network, base, name, log)
         save_curve(paths.plot("pretrain", name), log, ["epoch", "reconstruction_error"])
 

@@ -73,6 +73,7 @@ def _autoencoder_orders(params: Params, name: str) -> Iterator[Order]:
     yield Order("classify", name, record)
     influences = {"labels": finetune.uses_labels, "augmentation": finetune.augment is not None}
     shaped_by = [what for what, is_used in influences.items() if is_used and finetune.epochs]
+    shaped_by += ["mirrored views at test time"] * finetune.add_mirror_image
     vote = spec.vote.model_dump(mode="json")
     yield Order("exhibit", name, {"vote": vote, "shaped_by": shaped_by}, kinds)
     if name == dataset:

@@ -21,7 +21,7 @@ class Exhibit:
     widths: list[int]  # of the encoder's input and of each layer
     kinds: list[str]  # of the layers
     front: str  # the kind of the first layer if it is frozen, and otherwise empty
-    shaped_by: list[str]  # labels, augmentation
+    shaped_by: list[str]  # labels, augmentation, mirrored views
     k: int
     p: float
     layers: list[str]  # the entries of `rbms`, lowest first

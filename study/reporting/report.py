@@ -97,8 +97,8 @@ class Report:
         yield (
             "Intervals are Wilson's. *Better*, *tie* and *worse* describe the row, by McNemar's exact test "
             "at the 5% level. Both cover the choice of test rows, and not the seed. Reconstruction error "
-            "is squared error, summed over a test row and averaged. The last column says whether labels or "
-            "augmentation shaped the features; every classifier then uses the labels."
+            "is squared error, summed over a test row and averaged. The last column says whether labels, "
+            "augmentation or mirrored views shaped the features; every classifier then uses the labels."
         )
         if self._beyond:
             yield "### Beyond the paper"

@@ -5,7 +5,7 @@ from sklearn.datasets import load_digits
 from sae_fknn.network.compute import Compute
 from sae_fknn.network.epochs import Run
 from sae_fknn.network.network import Network
-from sae_fknn.network.pretraining import add_layer
+from sae_fknn.network.pretraining import add_layers
 from sae_fknn.spec.layers import parse_layer
 
 
@@ -27,8 +27,7 @@ def pretrain(run):
     def pretrain(inputs, *layers, shape=None):
         stack = Network()
         for layer in layers:
-            features = stack.propagate(inputs, run.compute)
-            stack, log = add_layer(stack, features, shape, parse_layer(layer, "layer"), run)
+            stack, log = add_layers(stack, inputs, shape, {"layer": parse_layer(layer, "layer")}, run)
         return stack, log
 
     return pretrain

@@ -14,9 +14,10 @@ from sae_fknn.network.compute import Compute
 from sae_fknn.network.contrastive import train_rbm
 from sae_fknn.network.finetuning import finetune
 from sae_fknn.network.learner import Learner
+from sae_fknn.network.muon import Muon
 from sae_fknn.network.network import Network
 from sae_fknn.network.objectives.neighborhood import neighborhood_loss
-from sae_fknn.network.optimizer import ScheduledAdamW
+from sae_fknn.network.optimizer import Optimizer
 from sae_fknn.spec.finetune import FinetuneSettings
 from sae_fknn.spec.layers import RbmSettings
 
@@ -95,7 +96,7 @@ def test_the_neighborhood_loss_and_its_gradient_match_the_definition():
 
 def test_the_optimizer_matches_torchs_adamw():
     ours, theirs = ([torch.ones(3).requires_grad_(), torch.ones(2).requires_grad_()] for _ in range(2))
-    optimizer = ScheduledAdamW(ours[:1], ours[1:], 0.1, 0.3, 40)
+    optimizer = Optimizer(ours[:1], ours[1:], 0.1, 0.3, 40, Muon([], 0.2, torch.float32))
     groups = [{"params": theirs[:1], "weight_decay": 0.3}, {"params": theirs[1:], "weight_decay": 0}]
     reference = torch.optim.AdamW(groups, betas=(0.9, 0.99))
     for step in range(1, 41):
@@ -147,20 +148,22 @@ def test_errors_name_their_cause(settings, message, stack, digits, run):
         finetune(stack, digits[0], FinetuneSettings(**settings), run)
 
 
-@pytest.fixture(params=["rbm", "finetune", "copies"])
-def train(request, stack, digits):
+@pytest.fixture(params=["rbm", "finetune", "copies", "conv"])
+def train(request, stack, digits, pretrain):
     def train(run, rows=600):
         inputs, labels = digits[0][:rows], digits[1][:rows]
         if request.param == "rbm":
             machine, log = train_rbm(inputs, RbmSettings(hidden=16, epochs=4, persistent=True), run)
             return machine.weight.cpu(), log
-        changes = (
-            {"augment": {"shift": 0.1, "copies": 3}, "neighbors": "views"}
-            if request.param == "copies"
-            else {}
-        )
+        start, changes = stack, {}
+        if request.param == "copies":
+            changes = {"augment": {"shift": 0.1, "copies": 3}, "neighbors": "views"}
+        if request.param == "conv":
+            conv = {"kind": "conv", "hidden": 8, "pool": 2}
+            start = pretrain(inputs, conv, conv, {"hidden": 8, "epochs": 0}, shape=SHAPE)[0]
+            changes = {"reconstruction": 0, "smoothing": 0.1}
         settings = FinetuneSettings(epochs=4, batch_size=100, **EVERYTHING | changes)
-        network, log, _ = finetune(stack, inputs, settings, run, labels=labels, image_shape=SHAPE)
+        network, log, _ = finetune(start, inputs, settings, run, labels=labels, image_shape=SHAPE)
         return network.encoder[0].weight, log
 
     return train

@@ -106,6 +106,33 @@ def test_a_frozen_layer_without_a_curve_reaches_the_report(fresh):
     )
 
 
+def test_a_conv_stack_reaches_the_report_with_what_shaped_it(fresh):
+    def add_convs(params):
+        only_digits_briefly(params)
+        params["rbms"] |= {
+            "low": {
+                "input": "digits",
+                "kind": "conv",
+                "hidden": 8,
+                "pretraining": "whitening",
+                "fixed": True,
+            },
+            "high": {"input": "low", "kind": "conv", "hidden": 16, "pool": 2},
+            "code": {"input": "high", "hidden": 5, "hidden_units": "gaussian", "epochs": 0},
+        }
+        params["autoencoders"]["deep"] = {
+            "dataset": "digits", "top": "code", "epochs": 2, "reconstruction": 0, "neighborhood": 1,
+            "batch_norm": True, "augment": {"flip": True}, "add_mirror_image": True,
+        }  # fmt: skip
+        params["knn"]["deep"] = None
+
+    fresh.edit_params(add_convs)
+    fresh.build_here("digits")
+    page = fresh.text("reports/digits/README.md")
+    assert "64-512-256-5 (conv)" in page and "augmentation and mirrored views at test time" in page
+    assert "filters_deep_fknn.png" in page
+
+
 @pytest.mark.parametrize("options", [{}, {"neighborhood": 0}, {"patches": True, "image_shape": (8, 8)}])
 def test_one_spec_gives_the_same_codes_through_all_three_doors(fresh, options):
     digits, data = pd.read_csv(ROOT / "data/digits/digits.csv"), fresh.path / "data/mine"

@@ -1,7 +1,5 @@
 """The steps of training in a row. The pipeline takes the same steps, one in each stage."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 
@@ -12,7 +10,7 @@ from sae_fknn.network.compute import Compute
 from sae_fknn.network.epochs import Run
 from sae_fknn.network.finetuning import Finetuned, finetune
 from sae_fknn.network.network import Network
-from sae_fknn.network.pretraining import add_layer
+from sae_fknn.network.pretraining import add_layers
 from sae_fknn.spec.model import Spec
 
 
@@ -43,11 +41,8 @@ def train_network(
             "`patches` and `augment` need all pixels scaled alike. Set `scaling` to unit or centered."
         )
     sample = training_rows(len(inputs), spec.pretraining_rows, spec.seed)
-    network, features = Network(), torch.from_numpy(inputs.numpy()[sample])
-    for number, layer in enumerate(spec.layers, 1):
-        features = Network(network.encoder[-1:]).propagate(features, run.compute)
-        network, _ = add_layer(network, features, image_shape, layer, replace(run, name=f"layer {number}"))
-    del features
+    layers = {f"layer {number}": layer for number, layer in enumerate(spec.layers, 1)}
+    network, _ = add_layers(Network(), torch.from_numpy(inputs.numpy()[sample]), image_shape, layers, run)
     labels, groups = (None if array is None else array[rows] for array in (labels, groups))
     return finetune(
         network, inputs, spec.finetune, run, labels=labels, groups=groups, image_shape=image_shape

@@ -22,7 +22,8 @@ def augment(images: Tensor, shape: ImageShape, settings: AugmentSettings, random
     elastic = 2 * settings.elastic * randomness.normal(n, 2, _BUMPS**2)
     coefficients = torch.cat([_affine(n, shape, settings, randomness), elastic], 2)
     grid = (coefficients @ basis).transpose(1, 2).reshape(n, *shape[1:], 2)
-    warped = grid_sample(images.float().unflatten(1, shape), grid, padding_mode="border", align_corners=False)
+    mode = "nearest" if settings.whole_pixels else "bilinear"
+    warped = grid_sample(images.float().unflatten(1, shape), grid, mode, "border", align_corners=False)
     if settings.color:
         grey = warped.mean(1, keepdim=True)
         noise = settings.color * (2 * randomness.uniform(n, shape[0] + 1, 1, 1) - 1)

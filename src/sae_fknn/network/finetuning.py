@@ -16,8 +16,9 @@ from sae_fknn.network.guest import as_guest
 from sae_fknn.network.layer import input_units
 from sae_fknn.network.learner import Batch, Learner
 from sae_fknn.network.members import Members, Stopping
+from sae_fknn.network.muon import Muon
 from sae_fknn.network.network import Network
-from sae_fknn.network.optimizer import ScheduledAdamW
+from sae_fknn.network.optimizer import Optimizer
 from sae_fknn.network.randomness import Randomness, count_batches
 from sae_fknn.network.views import Views
 from sae_fknn.spec.finetune import FinetuneSettings
@@ -81,12 +82,13 @@ def finetune(
             if members
             else None
         )
-        optimizer = ScheduledAdamW(
+        optimizer = Optimizer(
             learner.weights,
             learner.offsets,
             settings.learning_rate,
             settings.weight_decay,
             steps * settings.epochs,
+            Muon(learner.kernels, settings.kernel_rate, run.compute.dtype),
         )
         # Reconstruction sums over a row's values. Scaling the others to match suits the weights to any width.
         scale = sample.shape[1] if settings.reconstruction else 1
@@ -141,7 +143,9 @@ def finetune(
         folds = _folds(learner, views, members) if members else []
         trained = learner.network()
         _refuse_collapse(trained.codes_of(sample), run.name)
-        return Finetuned(replace(trained, encoder=front.encoder + trained.encoder).to("cpu"), log, folds)
+        mirrored = image_shape if settings.add_mirror_image else None
+        trained = replace(trained, encoder=front.encoder + trained.encoder, mirrored=mirrored)
+        return Finetuned(trained.to("cpu"), log, folds)
 
 
 def _folds(learner: Learner, views: Views, members: Members) -> list[Fold]:

@@ -51,6 +51,7 @@ class Trainable(ABC):
     """A layer in the form that trains fastest."""
 
     weights: list[Tensor]  # these decay
+    kernels: Sequence[Tensor] = ()  # Muon trains these, at a constant length
     offsets: list[Tensor]  # these do not
     statistics: list[Tensor]  # not trained, but part of a checkpoint
 
@@ -93,6 +94,11 @@ class Layer(ABC):
         return 1
 
     @property
+    def output_shape(self) -> ImageShape | None:
+        """If its output is a picture."""
+        return None
+
+    @property
     def is_frozen(self) -> bool:
         return LAYER_KINDS[self.kind].is_frozen
 
@@ -127,6 +133,8 @@ def activate(drive: Tensor, units: Units) -> Tensor:
     """The units' mean value, given their total input."""
     if units == "binary":
         return drive.sigmoid()
+    if units == "gelu":
+        return torch.nn.functional.gelu(drive)
     return drive.relu() if units == "rectified" else drive
 
 

@@ -38,6 +38,7 @@ class Learner:
         self._decoder = _chain(decoder, roles, self.plain_codes(sample)) if decoder else []
         layers = [layer for _, layer in self._encoder + self._decoder]
         self.weights = [tensor.requires_grad_() for layer in layers for tensor in layer.weights]
+        self.kernels = [tensor.requires_grad_() for layer in layers for tensor in layer.kernels]
         self.offsets = [tensor.requires_grad_() for layer in layers for tensor in layer.offsets]
         self.statistics = [tensor for layer in layers for tensor in layer.statistics]
 

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 
 from sae_fknn.data.copies import row_keys
+from sae_fknn.data.dataset import ImageShape
 from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
 from sae_fknn.network.chunks import chunks_of, in_chunks
@@ -35,6 +36,8 @@ class Network:
     encoder: tuple[Layer, ...] = ()
     decoder: tuple[Layer, ...] = ()  # from the code down to the frozen layers; empty if it cannot reconstruct
     unit_length: bool = False
+    # If set, a row is a picture of this shape, and its code is the mean of its own and its mirror image's.
+    mirrored: ImageShape | None = None
 
     @property
     def front(self) -> "Network":
@@ -70,13 +73,19 @@ class Network:
     def propagate(self, inputs: Tensor, compute: Compute) -> Tensor:
         """The top layer's mean values, which the next layer learns from. Without layers, `inputs` itself."""
 
-        def through(layer: Layer, values: Tensor) -> Tensor:
-            return activate(layer(values.to(compute.device), compute.dtype), layer.units)
+        def through(layers: list[Layer], values: Tensor) -> Tensor:
+            for layer in layers:
+                values = activate(layer(values.to(compute.device), compute.dtype), layer.units)
+            return values
 
         # Layer by layer, so that a stack gives the same features at once as it did while it grew.
+        # Only pictures between layers, which are large, are never held for all rows.
+        waiting: list[Layer] = []
         with as_guest():
-            for layer in self.to(compute.device).encoder:
-                inputs = in_chunks(partial(through, layer), inputs)
+            for depth, layer in enumerate(self.to(compute.device).encoder, 1):
+                waiting.append(layer)
+                if layer.output_shape is None or depth == len(self.encoder):
+                    inputs, waiting = in_chunks(partial(through, waiting), inputs), []
         return inputs
 
     def codes_of(self, inputs: Tensor) -> Tensor:
@@ -102,13 +111,17 @@ class Network:
         with as_guest(min(len(values), 100) * self.n_weights):
             network = self.to(compute.device)
             front, back = network.front, network.back
-            for rows in chunks_of((len(values), max(scaling.n_inputs, self.widths[0]))):
+            for rows in chunks_of((len(values), max(scaling.n_inputs, *self.widths))):
                 inputs = torch.from_numpy(scaling.apply(values[rows])).to(compute.device)
                 features = front.propagate(inputs, compute)
                 chunk = back.codes_of(features)
-                codes[rows] = chunk.cpu().numpy()
                 if measure:
                     errors[rows] = (back.reconstruct(chunk) - features).square().sum(1).cpu().numpy()
+                if self.mirrored:
+                    flipped = inputs.unflatten(1, self.mirrored).flip(3).flatten(1)
+                    chunk = (chunk + back.codes_of(front.propagate(flipped, compute))) / 2
+                    chunk = to_unit_length(chunk) if self.unit_length else chunk
+                codes[rows] = chunk.cpu().numpy()
         # A row's place in a batch can change its last bits, and equal rows must tie in the vote.
         _, first, same = np.unique(row_keys(values), return_index=True, return_inverse=True)
         return codes[first[same]], errors * (1.0 if front.encoder else scaling.error_factor)
@@ -126,6 +139,7 @@ class Network:
     def to_storage(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         arrays: dict[str, np.ndarray] = {}
         meta: dict[str, Any] = {"unit_length": self.unit_length, "encoder": [], "decoder": []}
+        meta["mirrored"] = self.mirrored
         for part in _PARTS:
             for i, layer in enumerate(getattr(self, part)):
                 tensors = {name: tensor.cpu().numpy() for name, tensor in layer.tensors.items()}
@@ -146,4 +160,5 @@ class Network:
         encoder, decoder = (
             tuple(layer(f"{part}.{i}", others) for i, others in enumerate(meta[part])) for part in _PARTS
         )
-        return cls(encoder, decoder, meta["unit_length"])
+        mirrored = meta.get("mirrored")
+        return cls(encoder, decoder, meta["unit_length"], mirrored and tuple(mirrored))

@@ -1,4 +1,7 @@
-"""The first step of training: one more layer on a stack."""
+"""The first step of training: more layers on a stack, each learning from those below it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
 
 from torch import Tensor
 
@@ -10,14 +13,34 @@ from sae_fknn.network.network import Network
 from sae_fknn.spec.layers import LayerSettings
 
 
-def add_layer(
+def add_layers(
+    network: Network,
+    inputs: Tensor,
+    image_shape: ImageShape | None,
+    layers: Mapping[str, LayerSettings],
+    run: Run,
+) -> tuple[Network, Log]:
+    """`inputs` are scaled rows. `layers` go by name, lowest first, and the log is the last one's."""
+    log: Log = []
+    passed = 0  # the layers that `inputs` have been through
+    for name, settings in layers.items():
+        rest = Network(network.encoder[passed:])
+        if settings.most_rows is None:
+            features = inputs = rest.propagate(inputs, run.compute)
+            passed = len(network.encoder)
+        else:
+            rows = run.randomness(0, 3).batches(len(inputs), settings.most_rows)[0]
+            features = rest.propagate(inputs[rows.to(inputs.device)], run.compute)
+        network, log = _add_layer(network, features, image_shape, settings, replace(run, name=name))
+    return network, log
+
+
+def _add_layer(
     network: Network, features: Tensor, image_shape: ImageShape | None, settings: LayerSettings, run: Run
 ) -> tuple[Network, Log]:
-    """`features` is what `network.propagate` makes of the scaled rows, whose shape is `image_shape`."""
     trained = network.back.encoder
-    below = Below(
-        trained[-1].units if trained else None, None if network.encoder else image_shape, len(trained)
-    )
+    shape = network.encoder[-1].output_shape if network.encoder else image_shape
+    below = Below(trained[-1].units if trained else None, shape, len(trained))
     with as_guest():
         layer, mirror, log = layer_kind(settings.kind).pretrain(features, below, settings, run)
     # One layer that cannot be undone ends the decoder.

@@ -7,7 +7,10 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, mod
 from sae_fknn.spec.base import Fraction, Settings
 
 # Each has a weight of its name below, and a module in network/objectives. The settings listed serve it alone.
-OBJECTIVES = {"reconstruction": ("loss",), "neighborhood": ("neighbors", "distance", "temperature")}
+OBJECTIVES = {
+    "reconstruction": ("loss",),
+    "neighborhood": ("neighbors", "distance", "temperature", "smoothing"),
+}
 
 # An ensemble needs these as they are here.
 FOR_ENSEMBLES = {
@@ -33,15 +36,19 @@ class AugmentSettings(Settings):
     elastic: Fraction = 0.0  # the standard deviation of a smooth random displacement
     flip: bool = False
     color: Fraction = 0.0
+    whole_pixels: bool = False  # take the nearest pixel, since blending four blurs the picture
     # Above 0, this many changed copies of the data are made once and reused, to spare a patch layer's work.
     copies: NonNegativeInt = 0
 
 
 class FinetuneSettings(Settings):
-    pretrained: bool = True  # false keeps the stack's shape and starts its dense layers from random weights
+    pretrained: bool = (
+        True  # false keeps the stack's shape and starts the layers that train from random weights
+    )
     epochs: NonNegativeInt = 20
     batch_size: Annotated[int, Field(ge=2)] = 250
     learning_rate: PositiveFloat = 0.003  # AdamW's peak rate
+    kernel_rate: PositiveFloat = 0.1  # Muon's, for the kernels of conv layers under batch_norm
     weight_decay: NonNegativeFloat = 0.0
     loss: Literal["auto", "squared_error", "cross_entropy"] = "auto"
     reconstruction: NonNegativeFloat = 1.0  # the weights of the objectives
@@ -49,11 +56,13 @@ class FinetuneSettings(Settings):
     neighbors: Literal["labels", "views"] = "labels"  # rows of one class, or changed copies of one picture
     distance: Literal["squared", "plain"] = "squared"  # with which a neighbour's chance falls
     temperature: PositiveFloat = 1.0
+    smoothing: Fraction = 0.0
     unit_length: bool = False
     batch_norm: bool = False
     dropout: Fraction = 0.0
     input_dropout: Fraction = 0.0
     augment: AugmentSettings | None = None
+    add_mirror_image: bool = False  # a picture's code is the mean of its own and its mirror image's
 
     @property
     def objectives(self) -> dict[str, float]:
@@ -78,4 +87,8 @@ class FinetuneSettings(Settings):
                     raise ValueError(f"{key} has no effect while {name} is 0")
         if self.uses_views and (self.augment is None or self.augment.copies == 1):
             raise ValueError("neighbors: views needs augment, with copies at 0 or at least 2")
+        if self.smoothing and self.distance == "plain":
+            raise ValueError("smoothing needs distance at squared")
+        if self.add_mirror_image and (self.reconstruction or not (self.augment and self.augment.flip)):
+            raise ValueError("add_mirror_image needs augment's flip, and reconstruction at 0")
         return self

@@ -1,14 +1,15 @@
 """The settings of each kind of layer. `network/layers/<kind>.py` does its arithmetic."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from sae_fknn.errors import UserError
 from sae_fknn.spec.base import Fraction, Settings
 
-Units = Literal["binary", "gaussian", "rectified"]
+RbmUnits = Literal["binary", "gaussian", "rectified"]
+Units = Literal[RbmUnits, "gelu"]
 Width = Annotated[int, Field(gt=0, le=65_536)]
 
 
@@ -16,6 +17,8 @@ class LayerSettings(Settings):
     kind: str
     is_frozen: ClassVar[bool] = False  # fine-tuning leaves it alone, so it lies below the others
     needs_pictures: ClassVar[bool] = False
+    gives_pictures: ClassVar[bool] = False
+    most_rows: ClassVar[int | None] = None  # that pretraining needs; of more, it is given a sample
 
     @property
     def width(self) -> int | None:
@@ -30,8 +33,8 @@ class LayerSettings(Settings):
 
 class RbmSettings(Settings):
     hidden: Width
-    visible_units: Literal["auto", Units] = "auto"
-    hidden_units: Units = "binary"
+    visible_units: Literal["auto", RbmUnits] = "auto"
+    hidden_units: RbmUnits = "binary"
     epochs: NonNegativeInt = 10
     batch_size: PositiveInt = 100
     learning_rate: PositiveFloat | Literal["auto"] = "auto"
@@ -84,6 +87,31 @@ class PatchSettings(RbmSettings, LayerSettings):
         return self.hidden * self.patch.pool**2
 
 
+class ConvSettings(RbmSettings, LayerSettings):
+    """`hidden` counts its channels."""
+
+    kind: Literal["conv"] = "conv"
+    needs_pictures: ClassVar[bool] = True
+    gives_pictures: ClassVar[bool] = True
+    most_rows: ClassVar[int | None] = 1000
+
+    size: Annotated[int, Field(ge=1, le=15)] = 3
+    pool: PositiveInt = 1  # the side of the squares of which only the largest response is kept
+    pretraining: Literal["rbm", "whitening", "none"] = "none"
+    fixed: bool = False  # fine-tuning leaves it as pretrained
+    visible_units: Literal["gaussian"] = "gaussian"
+    hidden_units: Literal["rectified"] = "rectified"  # the nearest that an RBM has to the layer's GELU
+    epochs: NonNegativeInt = 2
+    sparsity: Fraction = 0.1
+
+    @model_validator(mode="after")
+    def _rbm_settings_need_an_rbm(self) -> Self:
+        for key in () if self.pretraining == "rbm" else RbmSettings.model_fields:
+            if key != "hidden" and getattr(self, key) != type(self).model_fields[key].default:
+                raise ValueError(f"{key} has no effect unless pretraining is rbm")
+        return self
+
+
 class BinsSettings(LayerSettings):
     kind: Literal["bins"] = "bins"
     is_frozen: ClassVar[bool] = True
@@ -107,6 +135,7 @@ class EnsembleSettings(LayerSettings):
 LAYER_KINDS: dict[str, type[LayerSettings]] = {
     "dense": DenseSettings,
     "patch": PatchSettings,
+    "conv": ConvSettings,
     "bins": BinsSettings,
     "ensemble": EnsembleSettings,
 }

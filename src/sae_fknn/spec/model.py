@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt, SerializeAsAny, field_validator, model_
 
 from sae_fknn.spec.base import Settings
 from sae_fknn.spec.finetune import FOR_ENSEMBLES, FinetuneSettings
-from sae_fknn.spec.layers import LayerSettings, parse_layer
+from sae_fknn.spec.layers import ConvSettings, LayerSettings, parse_layer
 from sae_fknn.spec.vote import VoteSettings
 
 Seed = Annotated[int, Field(ge=0, lt=1 << 32)]
@@ -41,12 +41,18 @@ class Spec(Settings):
     @model_validator(mode="after")
     def _layers_fit_together(self) -> Self:
         for below, above in pairwise(self.layers):
-            if above.needs_pictures:
+            if above.needs_pictures and above.is_frozen:
                 raise ValueError(f"a {above.kind} layer must be the first")
-            if above.is_frozen and not below.is_frozen:
+            if (above.is_frozen and not below.is_frozen) or (
+                above.needs_pictures and not below.gives_pictures
+            ):
                 raise ValueError(f"a {above.kind} layer cannot lie above a {below.kind} layer")
         if self.layers[-1].is_frozen:
             raise ValueError(f"a {self.layers[-1].kind} layer is frozen, and needs a dense layer above it")
+        if self.layers[-1].gives_pictures:
+            raise ValueError(
+                f"a {self.layers[-1].kind} layer gives pictures, and needs a dense layer above it"
+            )
         return self
 
     @model_validator(mode="after")
@@ -62,6 +68,13 @@ class Spec(Settings):
             for key in ("dropout", "batch_norm"):
                 if getattr(self.finetune, key):
                     raise ValueError(f"{key} has no effect without a hidden layer")
+        has_kernels = any(isinstance(layer, ConvSettings) and not layer.fixed for layer in trained)
+        if self.finetune.kernel_rate != FinetuneSettings().kernel_rate and not (
+            has_kernels and self.finetune.batch_norm
+        ):
+            raise ValueError("kernel_rate has no effect without batch_norm and a conv layer that trains")
+        if self.finetune.reconstruction and self.layers[0].gives_pictures:
+            raise ValueError(f"a {self.layers[0].kind} layer cannot be undone, so reconstruction must be 0")
         if self.finetune.loss == "cross_entropy":
             if not self.layers[0].may_read_binary:
                 raise ValueError("cross_entropy needs binary visible units in the first layer")

@@ -32,7 +32,8 @@ class Dense(Layer):
                 lambda rows: clip_outliers(rows.to(run.compute.device, run.compute.dtype)), inputs
             )
         elif settings.visible_units == "auto":
-            settings = settings.model_copy(update={"visible_units": below.units})
+            units = "rectified" if below.units == "gelu" else below.units
+            settings = settings.model_copy(update={"visible_units": units})
         # Each depth draws its own random numbers.
         machine, log = train_rbm(inputs, settings, replace(run, seed=run.seed * 1000 + below.depth))
         mirrored = machine.weight.T.clone(memory_format=torch.contiguous_format)
@@ -54,7 +55,7 @@ class Dense(Layer):
 
     def randomized(self, input_units: Units, randomness: Randomness) -> Self:
         # Each gain makes up for the spread that its activation takes away.
-        gain = {"binary": 4.0, "rectified": math.sqrt(2), "gaussian": 1.0}[input_units]
+        gain = {"binary": 4.0, "gaussian": 1.0}.get(input_units, math.sqrt(2))
         weight = randomness.normal(*self.weight.shape) * gain / math.sqrt(len(self.weight))
         bias = -weight.sum(0) / 2 if input_units == "binary" else torch.zeros_like(weight[0])
         return replace(self, weight=weight, bias=bias)

@@ -12,7 +12,7 @@ from sae_fknn.network.compute import product
 from sae_fknn.network.contrastive import train_rbm
 from sae_fknn.network.epochs import Run
 from sae_fknn.network.layer import Below, Layer, Pretrained
-from sae_fknn.network.randomness import Randomness
+from sae_fknn.network.windows import random_patches, windows
 from sae_fknn.spec.layers import PatchGeometry, PatchSettings, Units
 
 # Responses computed at a time: few enough to stay in a processor's cache, or enough to fill a GPU.
@@ -42,7 +42,8 @@ class Patch(Layer):
         randomness = run.randomness(0, 1)
         some_images = images[randomness.batches(len(images), _SCALING_ROWS)[0]].float()
         variance_floor = patch.contrast_floor * (some_images.var().item() or 1.0)
-        patches = _random_patches(images, image_shape, patch, randomness)
+        patches = random_patches(images.unflatten(1, image_shape), patch.size, patch.samples, randomness)
+        patches = patches.flatten(1).float()
         _normalize_columns(patches.T, variance_floor)
         mean = patches.mean(0)
         variances, axes = torch.linalg.eigh(patches.T.cov().double())
@@ -73,9 +74,10 @@ class Patch(Layer):
         step = max(1, _RESPONSES[device.type] // (len(pooling) * len(filters)))
         for chunk, out in zip(images.split(step), features.split(step), strict=True):
             # One column for each patch, so that every pass runs along long rows. The last row meets the bias.
-            windows = _windows(chunk, self.image_shape, self.size, self.stride).permute(3, 4, 5, 0, 1, 2)
+            every = windows(chunk.unflatten(1, self.image_shape), self.size, self.stride)
+            every = every.permute(3, 4, 5, 0, 1, 2)
             patches = offset.new_ones(filters.shape[1], len(chunk) * len(pooling))
-            patches[:-1].view(windows.shape).copy_(windows)
+            patches[:-1].view(every.shape).copy_(every)
             _normalize_columns(patches[:-1], self.variance_floor)
             responses = product(filters, patches.to(dtype))
             responses = responses.relu_() if self.hidden_units == "rectified" else responses.sigmoid_()
@@ -102,20 +104,6 @@ def _checked_shape(shape: ImageShape | None, patch: PatchGeometry, name: str) ->
             f"size {patch.size} at stride {patch.stride}. Lower the patch's size, stride or pool."
         )
     return shape
-
-
-def _windows(images: Tensor, shape: ImageShape, size: int, stride: int) -> Tensor:
-    """A view of every patch: (pictures, down, across, channels, size, size)."""
-    return (
-        images.unflatten(1, shape).unfold(2, size, stride).unfold(3, size, stride).permute(0, 2, 3, 1, 4, 5)
-    )
-
-
-def _random_patches(
-    images: Tensor, shape: ImageShape, patch: PatchGeometry, randomness: Randomness
-) -> Tensor:
-    windows = _windows(images, shape, patch.size, 1)
-    return windows[tuple(randomness.integers(n, patch.samples) for n in windows.shape[:3])].flatten(1).float()
 
 
 def _normalize_columns(patches: Tensor, variance_floor: float) -> None:
