@@ -133,7 +133,7 @@ def test_out_replaces_no_file_but_a_model(fit, blobs, content):
 
 def test_running_out_of_memory_is_one_line(fit, blobs, monkeypatch):
     blobs("data.csv")
-    monkeypatch.setattr("sae_fknn.network.finetuning.run_epochs", lambda *_: torch.empty(1 << 60))
+    monkeypatch.setattr("sae_fknn.network.trainer.run_epochs", lambda *_: torch.empty(1 << 60))
     assert "Out of memory" in fit("data.csv").refusal
 
 

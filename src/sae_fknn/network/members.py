@@ -32,6 +32,7 @@ class Members:
         fewest = min(map(len, self._rows))
         self._batch_size = min(batch_size, fewest)
         self.steps = round(fewest / self._batch_size)  # in an epoch
+        self._lender = run.randomness(0, 4)
         # These rows start the members, and their held-out answers judge them.
         n_sampled = min(max(2000, n_rows // 8), 8000, max(500, (1 << 24) // width))
         self.sampled = run.randomness(0, 3).order(n_rows)[:n_sampled]
@@ -39,6 +40,7 @@ class Members:
 
     def batches(self, randomness: Randomness) -> Sequence[Tensor]:
         """For each step of an epoch, (members, batch size) row numbers. One shape for all is fastest."""
+        randomness.borrow_pools(self._lender)
         places = torch.arange(self.steps * self._batch_size, device=self.trains.device)
         shuffled = [rows[randomness.order(len(rows))[places % len(rows)]] for rows in self._rows]
         return torch.stack(shuffled).split(self._batch_size, 1)

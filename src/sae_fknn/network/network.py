@@ -151,7 +151,7 @@ class Network:
     @classmethod
     def from_storage(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> "Network":
         def layer(name: str, others: dict[str, Any]) -> Layer:
-            fields = {
+            fields: dict[str, Any] = {
                 key: tuple(value) if isinstance(value, list) else value for key, value in others.items()
             }
             fields |= {key: torch.from_numpy(array) for key, array in under_prefix(name, arrays).items()}
