@@ -87,8 +87,8 @@ autoencoders:
 
   # The others go to metrics/beyond/.
   digits_supervised: {dataset: digits, top: digits_ensemble, row: supervised,
-    epochs: 30, batch_size: 128, learning_rate: 0.006, weight_decay: 0.05,
-    reconstruction: 0.0, neighborhood: 1.0, distance: plain, dropout: 0.25, input_dropout: 0.15}
+    epochs: 24, batch_size: 128, learning_rate: 0.006, weight_decay: 0.05,
+    reconstruction: 0.0, neighborhood: 1.0, distance: plain, dropout: 0.15}
   mnist_unsupervised: {dataset: mnist, top: mnist_patch_4, row: unsupervised,
     epochs: 10, batch_norm: true, input_dropout: 0.3,
     augment: {shift: 0.05, rotation: 12.0, stretch: 0.15, shear: 0.2, elastic: 0.03}}

@@ -51,7 +51,7 @@ def test_ramps_rise_between_quantiles_and_flags_and_steady_columns_get_none(pret
     assert not features[:, 2].any()
 
 
-@pytest.mark.parametrize("layer", [{}, {"hidden": []}, {"most_inputs": 20}], ids=str)
+@pytest.mark.parametrize("layer", [{}, {"hidden": []}], ids=str)
 def test_the_stored_layer_computes_what_was_trained(digits, pretrain, layer):
     rows, labels = digits[0][:200], torch.tensor(digits[1][:200])
     start = pretrain(rows, {"kind": "ensemble", "members": 2, "code": 6} | layer)[0].encoder[0]

@@ -54,9 +54,10 @@ def test_reconstruction_of_mnist_gets_the_papers_network():
 @pytest.mark.parametrize(
     "options",
     [
-        {"layers": (9, 7, 3)}, {"pretrain_epochs": 7}, {"epochs": 77}, {"batch_size": 77}, {"learning_rate": 0.77},
-        {"neighborhood": 0.5}, {"reconstruction": 0.5}, {"rbm": {"momentum": 0.7}}, {"finetune": {"dropout": 0.7}},
-        {"seed": 7}, {"precision": "float32"}, {"k": 7}, {"p": 7}, {"soft_labels": 7}, {"class_weight": "balanced"},
+        {"layers": (9, 7, 3)}, {"pretrain_epochs": 7}, {"epochs": 77}, {"batch_size": 77},
+        {"learning_rate": 0.77}, {"neighborhood": 0.5}, {"reconstruction": 0.5}, {"rbm": {"momentum": 0.7}},
+        {"finetune": {"dropout": 0.7}}, {"seed": 7}, {"precision": "float32"}, {"k": 7}, {"p": 7},
+        {"soft_labels": 7}, {"class_weight": "balanced"},
     ],
     ids=str,
 )  # fmt: skip

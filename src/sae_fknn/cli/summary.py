@@ -15,7 +15,7 @@ def print_fit(result: Mapping[str, Any]) -> None:
     print("Label:", "not a column" if result["label"] is None else f"the column {result['label']!r}")
     print("Classes:", ", ".join(f"{_shown(name)} ({count:,})" for name, count in result["classes"].items()))
     print("Rows:", ", ".join(f"{count:,} {part}" for part, count in result["rows"].items() if count))
-    print(f"Network: {'-'.join(map(str, result['network']))}, fine-tuned for {result['epochs']} epochs")
+    print(f"Network: {'-'.join(map(str, result['network']))}, fine-tuned for up to {result['epochs']} epochs")
     print(f"Vote: k={result['k']}, p={result['p']:g}")
     if result["method"] is None:
         print("No error was measured, since --test is 0.")

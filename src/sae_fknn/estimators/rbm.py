@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 from torch import Tensor
 
+from sae_fknn.data.copies import row_keys
 from sae_fknn.data.scaling import Scaling, fit_scaling
 from sae_fknn.errors import UserError
 from sae_fknn.estimators.arguments import seed_from
@@ -134,7 +135,7 @@ class RBM(NetworkTransformer):
 
     def transform(self, X: ArrayLike) -> np.ndarray:
         """The hidden units' means: (n_samples, n_components), float32."""
-        return self._apply(lambda visible: self._machine.hidden_mean(visible), X)
+        return self._apply_in_fixed_order(lambda visible: self._machine.hidden_mean(visible), X)
 
     def score_samples(self, X: ArrayLike) -> np.ndarray:
         """How likely each row is; higher is likelier.
@@ -142,7 +143,7 @@ class RBM(NetworkTransformer):
         With binary visible units, the log pseudo-likelihood, estimated from one flipped unit. Otherwise the
         negative free energy, which compares rows under one machine but not two machines.
         """
-        return self._apply(self._score, X)
+        return self._apply_in_fixed_order(self._score, X)
 
     def gibbs(self, X: ArrayLike, n_steps: int = 1) -> np.ndarray:
         """Run a Gibbs chain from each row and return its end, in the units of `X`. Each call draws anew."""
@@ -156,7 +157,7 @@ class RBM(NetworkTransformer):
                 visible = self._machine.gibbs_step(visible, randomness)
             return visible
 
-        samples = self._apply(run_chains, X)
+        samples = self._apply(run_chains, self._new_rows(X))
         return self.scaling_.invert(samples)
 
     def _settings(self) -> RbmSettings:
@@ -173,8 +174,14 @@ class RBM(NetworkTransformer):
     def _visible(self, rows: np.ndarray) -> Tensor:
         return torch.from_numpy(self.scaling_.apply(rows))
 
-    def _apply(self, function: Callable[[Tensor], Tensor], X: ArrayLike) -> np.ndarray:
-        visible = self._visible(self._new_rows(X))
+    def _apply_in_fixed_order(self, function: Callable[[Tensor], Tensor], X: ArrayLike) -> np.ndarray:
+        """A row's place in a batch can change its last bits, which would then depend on the order of `X`."""
+        rows = self._new_rows(X)
+        _, first, same = np.unique(row_keys(rows), return_index=True, return_inverse=True)
+        return self._apply(function, rows[first])[same]
+
+    def _apply(self, function: Callable[[Tensor], Tensor], rows: np.ndarray) -> np.ndarray:
+        visible = self._visible(rows)
         with as_guest(min(len(visible), 100) * self.components_.size):
             return in_chunks(function, visible).numpy()
 

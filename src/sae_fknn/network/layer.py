@@ -22,6 +22,7 @@ class Below(NamedTuple):
     units: Units | None  # None for the data, or frozen features of it
     image_shape: ImageShape | None
     depth: int  # how many layers that train lie below
+    ramps: int = 0  # how many of its last values are ramps
 
 
 class Pretrained(NamedTuple):
@@ -97,6 +98,11 @@ class Layer(ABC):
     def output_shape(self) -> ImageShape | None:
         """If its output is a picture."""
         return None
+
+    @property
+    def ramps(self) -> int:
+        """How many of its last outputs are ramps, as `layers/bins.py` makes them."""
+        return 0
 
     @property
     def is_frozen(self) -> bool:

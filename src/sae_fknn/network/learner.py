@@ -48,7 +48,7 @@ class Learner:
     def plain_codes(self, values: Tensor) -> Tensor:
         for units, layer in self._encoder:
             values = layer.plain(activate(values, units))
-        return self._finished(values)
+        return self._finished(values.float())
 
     def decode(self, codes: Tensor, randomness: Randomness) -> tuple[Tensor, Units]:
         """The input of the decoder's last units, and their kind."""

@@ -39,8 +39,9 @@ def _add_layer(
     network: Network, features: Tensor, image_shape: ImageShape | None, settings: LayerSettings, run: Run
 ) -> tuple[Network, Log]:
     trained = network.back.encoder
-    shape = network.encoder[-1].output_shape if network.encoder else image_shape
-    below = Below(trained[-1].units if trained else None, shape, len(trained))
+    top = network.encoder[-1] if network.encoder else None
+    shape, ramps = (top.output_shape, top.ramps) if top else (image_shape, 0)
+    below = Below(trained[-1].units if trained else None, shape, len(trained), ramps)
     with as_guest():
         layer, mirror, log = layer_kind(settings.kind).pretrain(features, below, settings, run)
     # One layer that cannot be undone ends the decoder.

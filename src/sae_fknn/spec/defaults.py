@@ -19,6 +19,7 @@ _MOST_ROWS = 200_000
 _MOST_VALUES = 1 << 28
 _MOST_PRETRAINING_ROWS = 20_000
 _MOST_FIRST_WEIGHTS = 1 << 23
+_MOST_MEMBER_WEIGHTS = 1 << 18  # in its first hidden layer
 _MOST_WEIGHT_VISITS = 1e12  # rows × epochs × weights, in fine-tuning
 
 
@@ -67,22 +68,28 @@ def _gets_ensemble(options: Options, shape: tuple[int, int, int] | None) -> bool
 
 
 def _ensemble(options: Options, facts: DataFacts) -> dict[str, Any]:
-    *hidden, code = options.layers or (128, 128, _CODE_WIDTH)
+    *hidden, code = options.layers or (
+        _clamp(_MOST_MEMBER_WEIGHTS / facts.n_inputs, 16, 128),
+        128,
+        _CODE_WIDTH,
+    )
     n_rows = _training_rows(facts.n_rows, facts.n_inputs)
+    # More members each hold out fewer rows, which pays where rows are few and training is cheap.
+    members = 10 if n_rows < 1000 and facts.n_inputs < 1000 else 5
     # A row learns only from others of its class in its batch.
     batch_size = options.batch_size or max(128 if n_rows < 4000 else 256, min(4 * facts.n_classes, 512))
-    steps = 200 * (max(n_rows, 500) / 1000) ** 0.6
+    steps = 150 * (max(n_rows, 500) / 1000) ** 0.6
     finetuning = FOR_ENSEMBLES | {
-        "epochs": math.ceil(steps / max(1, round(0.8 * n_rows / batch_size))),
+        "epochs": math.ceil(steps / max(1, round((1 - 1 / members) * n_rows / batch_size))),
         "batch_size": batch_size,
         "learning_rate": 0.006,
         "weight_decay": 0.05,
         "neighborhood": 1.0,
-        "dropout": 0.25 if hidden else 0.0,
-        "input_dropout": 0.15,
+        "dropout": 0.15 if hidden else 0.0,
     }
+    ensemble = EnsembleSettings.parse({"members": members, "hidden": hidden, "code": code}, "layers")
     return {
-        "layers": (BinsSettings(), EnsembleSettings.parse({"hidden": hidden, "code": code}, "layers")),
+        "layers": (BinsSettings(), ensemble),
         "finetune": FinetuneSettings.parse(finetuning | _given_finetuning(options), "finetune"),
         "pretraining_rows": _MOST_PRETRAINING_ROWS if n_rows > _MOST_PRETRAINING_ROWS else None,
         "finetuning_rows": n_rows if n_rows < facts.n_rows else None,

@@ -116,7 +116,7 @@ class BinsSettings(LayerSettings):
     kind: Literal["bins"] = "bins"
     is_frozen: ClassVar[bool] = True
 
-    bins: PositiveInt = 16  # ramps for each number, between its quantiles
+    bins: PositiveInt = 32  # ramps for each number, between its quantiles
     most_ramps: NonNegativeInt = 512  # in all: many columns get fewer each, or none
 
 
@@ -125,7 +125,6 @@ class EnsembleSettings(LayerSettings):
     members: Annotated[int, Field(ge=2, le=64)] = 5
     hidden: tuple[Width, ...] = (128, 128)
     code: Annotated[int, Field(gt=0, le=1024)] = 30
-    most_inputs: PositiveInt = 1024  # of more, a member reads those that best tell its classes apart
 
     @property
     def width(self) -> int:

@@ -16,6 +16,7 @@ from sae_fknn.spec.layers import BinsSettings
 
 _SAMPLE_ROWS, _SAMPLE_VALUES = 20_000, 1 << 24
 _LEAST_SPAN = 1e-12
+_HEIGHT = 2.0  # the distance that all of a number's ramps span together
 _BOUND = 3.0  # in deviations
 
 
@@ -54,7 +55,11 @@ class Bins(Layer):
 
     @property
     def widths(self) -> tuple[int, ...]:
-        return len(self.center), len(self.center) + len(self.sources)
+        return len(self.center), len(self.center) + self.ramps
+
+    @property
+    def ramps(self) -> int:
+        return len(self.sources)
 
 
 def _ramps(source: int, column: np.ndarray, count: int) -> list[tuple[float, float, float, float]]:
@@ -67,7 +72,7 @@ def _ramps(source: int, column: np.ndarray, count: int) -> list[tuple[float, flo
     if len(widths) < 2:
         return []
     return [
-        (source, start, 1 / width, 2 / len(widths) ** 0.5)
+        (source, start, 1 / width, _HEIGHT / len(widths) ** 0.5)
         for start, width in zip(edges, widths, strict=False)
     ]
 
