@@ -20,7 +20,7 @@ from benchmarks.inputs import mnist
 from benchmarks.timing import race, report, require
 from sae_fknn import RBM, Perceptron
 from sae_fknn.model.training import train_network
-from sae_fknn.network.compute import product
+from sae_fknn.network.compute import Compute, product
 from sae_fknn.spec.model import Spec
 
 TARGET_ERROR = 3.00
@@ -88,7 +88,9 @@ def rbm_epoch(repeats: int) -> None:
     notes = {name: f"reconstruction error {value:.2f}" for name, value in errors.items()}
     report("One RBM epoch, 784 × 1000, batch 100, 60,000 rows", timings, notes)
     best_peer = min(errors["scikit-learn"], errors["learnergy"])
-    require(max(errors["ours"], errors["ours, float32"]) < 1.1 * best_peer, "a peer's RBM learnt more")
+    require(
+        all(errors[name] < 1.1 * best_peer for name in _both_precisions(ours)), "a peer's RBM learnt more"
+    )
 
 
 def autoencoder(repeats: int) -> None:
@@ -151,4 +153,6 @@ def perceptron_epoch(repeats: int) -> None:
 
 
 def _both_precisions(ours: Any) -> dict[str, Any]:
-    return {"ours": partial(ours, "auto"), "ours, float32": partial(ours, "float32")}
+    """bfloat16 only where the processor has it."""
+    precisions = {"float32", str(Compute.choose(device="cpu").dtype).removeprefix("torch.")}
+    return {f"ours, {precision}": partial(ours, precision) for precision in sorted(precisions)}

@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 import torch
 
-from sae_fknn.network import epochs
 from sae_fknn.network.compute import Compute
 from sae_fknn.network.finetuning import finetune
 from sae_fknn.network.layer import Lesson, Role
@@ -73,29 +72,19 @@ def test_each_row_is_held_out_once_with_its_copies_unless_its_class_would_vanish
     assert np.array_equal(held[:, ::2], held[:, 1::2])
 
 
-def test_a_member_learns_nothing_from_the_labels_that_it_holds_out(train, run):
+def test_a_member_learns_nothing_from_the_labels_that_it_holds_out(train, run, capsys):
     labels = np.random.default_rng(0).integers(2, size=300)
-    _, log, folds = train(run, labels, epochs=100, learning_rate=0.02)
-    assert len(log) < 50
+    _, log, folds = train(replace(run, verbose=True), labels, epochs=100, learning_rate=0.02)
+    assert len(log) < 50 and f"{len(log)}/{len(log)}" in capsys.readouterr().err
     for codes, held in folds:
         nearest = torch.cdist(torch.tensor(codes[held]), torch.tensor(codes[~held])).argmin(1)
         assert np.mean(labels[~held][nearest] == labels[held]) < 0.7
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_a_resumed_run_ends_in_the_same_bytes(train, run, tmp_path, monkeypatch, precision):
+def test_a_resumed_run_ends_in_the_same_bytes(train, run, interrupt, precision):
     run = replace(run, compute=Compute.choose(precision, "cpu"))
-    resumable, save = replace(run, checkpoint=tmp_path / "checkpoint"), epochs.save_bundle
-
-    def stop_in_the_third_epoch(path, arrays, meta):
-        if len(meta["log"]) == 3:
-            raise KeyboardInterrupt
-        save(path, arrays, meta)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(epochs, "save_bundle", stop_in_the_third_epoch)
-        train(resumable)
-    resumed, whole = train(resumable), train(run)
+    resumed, whole = train(interrupt(train, run)), train(run)
     np.testing.assert_equal(resumed.network.to_storage(), whole.network.to_storage())
     assert resumed.log == whole.log
 

@@ -9,7 +9,6 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
-from sae_fknn.network import epochs
 from sae_fknn.network.compute import Compute
 from sae_fknn.network.contrastive import train_rbm
 from sae_fknn.network.finetuning import finetune
@@ -170,18 +169,9 @@ def train(request, stack, digits, pretrain):
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])
-def test_interrupted_training_ends_identical(precision, train, run, tmp_path, monkeypatch, capsys):
+def test_interrupted_training_ends_identical(precision, train, run, interrupt, capsys):
     run = replace(run, compute=Compute.choose(precision, "cpu"))
-    resumable, save = replace(run, checkpoint=tmp_path / "checkpoint"), epochs.save_bundle
-
-    def stop_in_the_third_epoch(path, arrays, meta):
-        if len(meta["log"]) == 3:
-            raise KeyboardInterrupt
-        save(path, arrays, meta)
-
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(epochs, "save_bundle", stop_in_the_third_epoch)
-        train(resumable)
+    resumable = interrupt(train, run)
     (weight, log), (expected_weight, expected_log) = train(resumable), train(run)
     assert "resuming after epoch 2" in capsys.readouterr().err
     assert torch.equal(weight, expected_weight)

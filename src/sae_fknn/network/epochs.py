@@ -52,6 +52,7 @@ def run_epochs(
     with run.progress(range(len(log) + 1, epochs + 1), "epoch", done=len(log)) as progress:
         for epoch in progress:
             if is_over and is_over():
+                progress.total = len(log)  # a bar that stops short looks like a failure
                 break
             figures = train_epoch(epoch)
             log.append({"epoch": epoch, **figures})
