@@ -88,9 +88,8 @@ def rbm_epoch(repeats: int) -> None:
     notes = {name: f"reconstruction error {value:.2f}" for name, value in errors.items()}
     report("One RBM epoch, 784 × 1000, batch 100, 60,000 rows", timings, notes)
     best_peer = min(errors["scikit-learn"], errors["learnergy"])
-    require(
-        all(errors[name] < 1.1 * best_peer for name in _both_precisions(ours)), "a peer's RBM learnt more"
-    )
+    our_worst = max(errors[name] for name in _both_precisions(ours))
+    require(our_worst < 1.1 * best_peer, "a peer's RBM learnt more")
 
 
 def autoencoder(repeats: int) -> None:
