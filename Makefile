@@ -21,7 +21,7 @@ all: .venv/.installed
 	.venv/bin/dvc repro
 
 test: .venv/.installed
-	.venv/bin/python -m pytest
+	OMP_NUM_THREADS=1 .venv/bin/python -m pytest -n auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/.installed
 	.venv/bin/ruff check .

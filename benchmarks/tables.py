@@ -36,9 +36,12 @@ def main() -> None:
     parser.add_argument("--label", default="class", help="the label column (default: class)")
     parser.add_argument("--variants", action="store_true", help="the RBM stacks in place of the peers")
     arguments = parser.parse_args()
-    paths = sorted([*arguments.folder.glob("*.csv"), *arguments.folder.glob("*.csv.gz")])
+    found = sorted([*arguments.folder.glob("*.csv"), *arguments.folder.glob("*.csv.gz")])
+    paths = [path for path in found if arguments.label in pd.read_csv(path, nrows=0)]
     if not paths:
-        parser.error(f"{arguments.folder} holds no CSV file")
+        parser.error(f"{arguments.folder} holds no CSV file with a column {arguments.label!r}")
+    for path in sorted(set(found) - set(paths)):
+        print(f"{path.name} has no column {arguments.label!r}, and is left out.")
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
     makers = OURS | (VARIANTS if arguments.variants else PEERS)
@@ -48,8 +51,6 @@ def main() -> None:
     results = []
     for path in tqdm(paths, unit="table", disable=None):
         rows = pd.read_csv(path)
-        if arguments.label not in rows:
-            parser.error(f"{path} has no column {arguments.label!r}. Name the label with --label")
         labels, table = pd.factorize(rows.pop(arguments.label), sort=True)[0], path.name.partition(".csv")[0]
         results += [{"table": table, "model": name} | scores(makers[name], rows, labels) for name in makers]
     print_comparison(pd.DataFrame(results))
