@@ -93,16 +93,16 @@ autoencoders:
     epochs: 10, batch_norm: true, input_dropout: 0.3,
     augment: {shift: 0.05, rotation: 12.0, stretch: 0.15, shear: 0.2, elastic: 0.03}}
   mnist_supervised: {dataset: mnist, top: mnist_conv_code, row: supervised,
-    epochs: 16, learning_rate: 0.01, kernel_rate: 0.08, batch_norm: true, dropout: 0.1,
+    epochs: 6, learning_rate: 0.01, kernel_rate: 0.08, batch_norm: true, dropout: 0.1,
     reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true}
   mnist_augmented: {dataset: mnist, top: mnist_conv_code, row: augmented,
-    epochs: 16, learning_rate: 0.01, kernel_rate: 0.07, batch_norm: true,
+    epochs: 10, learning_rate: 0.01, kernel_rate: 0.07, batch_norm: true,
     reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true,
     augment: {shift: 0.05, rotation: 12.0, stretch: 0.15, shear: 0.2, elastic: 0.03}}
   cifar10_unsupervised: {dataset: cifar10, top: cifar10_patch_4, row: unsupervised,
     epochs: 4, weight_decay: 0.05, batch_norm: true, input_dropout: 0.2}
   cifar10_augmented: {dataset: cifar10, top: cifar10_conv_code, row: augmented,
-    epochs: 22, learning_rate: 0.01, kernel_rate: 0.06, batch_norm: true,
+    epochs: 8, learning_rate: 0.01, batch_norm: true,
     reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true,
     augment: {shift: 0.078, flip: true, whole_pixels: true}, add_mirror_image: true}
 
