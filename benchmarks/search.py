@@ -14,8 +14,8 @@ from sae_fknn import FuzzyKNNClassifier
 from sae_fknn.data.dataset import Dataset
 from sae_fknn.neighbors.search import nearest
 from sae_fknn.network.network import Network
-from sae_fknn.storage import load_bundle
 from study import paths
+from study.training import load_trained
 
 K = 10
 
@@ -60,7 +60,7 @@ def _compare(what: str, points: np.ndarray, repeats: int, trees: bool = False) -
 
 def claim_d(repeats: int) -> None:
     dataset, codes = mnist(), mnist_codes()
-    split, network = dataset.split, Network.from_storage(*load_bundle(paths.network("mnist"))[:2])
+    split, network = dataset.split, load_trained(paths.network("mnist")).network
     pixels = dataset.inputs()
 
     def classify(points: np.ndarray, queries: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ def results_table(
                 ""
                 if error is None
                 else f"{error:g}" + (f" ({fronts[row]} features)" if fronts.get(row) else ""),
-                " and ".join(described[row][1]) or "neither",
+                ", ".join(described[row][1]) or "neither",
             ]
         )
     return markdown.table(_COLUMNS, cells, right=(2, 3, 4, 6, 7))

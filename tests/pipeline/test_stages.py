@@ -129,7 +129,7 @@ def test_a_conv_stack_reaches_the_report_with_what_shaped_it(fresh):
     fresh.edit_params(add_convs)
     fresh.build_here("digits")
     page = fresh.text("reports/digits/README.md")
-    assert "64-512-256-5 (conv)" in page and "augmentation and mirrored views at test time" in page
+    assert "64-512-256-5 (conv)" in page and "augmentation, mirrored views at test time" in page
     assert "filters_deep_fknn.png" in page
 
 
