@@ -62,7 +62,7 @@ stages:
       deps:
         - artifacts/fingerprints/classify.${key}
         - artifacts/networks/${key}.safetensors
-        - artifacts/codes/${key}/finetuned.safetensors
+        - artifacts/codes/${key}
       outs: ["artifacts/predictions/${item.dataset}/${key}", "models/${key}.safetensors"]
 
   pretrained:
@@ -112,6 +112,14 @@ stages:
         - plots/confusion/${key}.csv: {cache: false, template: plots/templates/confusion.json, x: predicted, y: actual}
         - plots/votes/${key}.csv: {cache: false, template: plots/templates/votes.json, x: k, y: val_error_pct}
 
+  widths:
+    foreach: ${datasets}
+    do:
+      cmd: python -m stages.widths ${key}
+      deps: ["artifacts/fingerprints/widths.${key}", "artifacts/codes/${key}"]
+      plots:
+        - plots/widths/${key}.csv: {cache: false, x: width, y: sae_error_pct}
+
   exhibit:
     foreach: ${autoencoders}
     do:
@@ -133,5 +141,6 @@ stages:
         - artifacts/predictions/${key}
         - artifacts/baselines/${key}
         - plots/votes/${key}.csv
+        - plots/widths/${key}.csv
       outs:
         - reports/${key}: {cache: false}

@@ -4,9 +4,10 @@ precision: auto
 device: auto
 
 datasets:
-  digits: {table: digits, label: digit, image_shape: [1, 8, 8], validation: 0.2, test: 0.2, scaling: unit, split_seed: 0}
-  mnist: {table: table3, validation: 5000, scaling: unit, split_seed: 0}
-  cifar10: {table: table4, validation: 5000, scaling: centered, split_seed: 0}
+  digits: {table: digits, label: digit, image_shape: [1, 8, 8], validation: 0.2, test: 0.2, scaling: unit, split_seed: 0,
+    code_widths: [3, 10]}
+  mnist: {table: table3, validation: 5000, scaling: unit, split_seed: 0, code_widths: [2, 6, 100]}
+  cifar10: {table: table4, validation: 5000, scaling: centered, split_seed: 0, code_widths: [3, 10, 100]}
 
 # One stage for each layer. `input` names a data set, or the layer below.
 rbms:
@@ -62,6 +63,7 @@ rbms:
   mnist_conv_4: {input: mnist_conv_3, kind: conv, hidden: 64}
   mnist_conv_5: {input: mnist_conv_4, kind: conv, hidden: 128, pool: 2}
   mnist_conv_code: {input: mnist_conv_5, hidden: 30, hidden_units: gaussian, epochs: 0}
+  mnist_conv_scores: {input: mnist_conv_5, hidden: 10, hidden_units: gaussian, epochs: 0}
 
   cifar10_conv_1: {input: cifar10, kind: conv, hidden: 24, size: 2, pretraining: whitening, fixed: true}
   cifar10_conv_2: {input: cifar10_conv_1, kind: conv, hidden: 48, pool: 2}
@@ -71,6 +73,7 @@ rbms:
   cifar10_conv_6: {input: cifar10_conv_5, kind: conv, hidden: 256, pool: 2}
   cifar10_conv_7: {input: cifar10_conv_6, kind: conv, hidden: 256, pool: 3}
   cifar10_conv_code: {input: cifar10_conv_7, hidden: 30, hidden_units: gaussian, epochs: 0}
+  cifar10_conv_scores: {input: cifar10_conv_7, hidden: 10, hidden_units: gaussian, epochs: 0}
 
   # What `sae-fknn fit` gives tables and small pictures. Neither layer is an RBM.
   digits_bins: {input: digits, kind: bins}
@@ -96,14 +99,25 @@ autoencoders:
     epochs: 6, learning_rate: 0.01, kernel_rate: 0.08, batch_norm: true, dropout: 0.1,
     reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true}
   mnist_augmented: {dataset: mnist, top: mnist_conv_code, row: augmented,
-    epochs: 10, learning_rate: 0.01, kernel_rate: 0.07, batch_norm: true,
+    epochs: 16, learning_rate: 0.01, kernel_rate: 0.05, batch_norm: true,
     reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true,
     augment: {shift: 0.05, rotation: 12.0, stretch: 0.15, shear: 0.2, elastic: 0.03}}
   cifar10_unsupervised: {dataset: cifar10, top: cifar10_patch_4, row: unsupervised,
-    epochs: 4, weight_decay: 0.05, batch_norm: true, input_dropout: 0.2}
+    epochs: 8, batch_size: 500, learning_rate: 0.004, weight_decay: 0.05, batch_norm: true, input_dropout: 0.15,
+    neighborhood: 0.1, neighbors: views, temperature: 0.5, unit_length: true,
+    augment: {crop: 0.4, flip: true, color: 0.8, grey: 0.25, light: 0.2, copies: 6}, add_mirror_image: true}
   cifar10_augmented: {dataset: cifar10, top: cifar10_conv_code, row: augmented,
-    epochs: 8, learning_rate: 0.01, batch_norm: true,
+    epochs: 17, learning_rate: 0.01, kernel_rate: 0.07, batch_norm: true,
     reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true,
+    augment: {shift: 0.078, flip: true, whole_pixels: true}, add_mirror_image: true}
+
+  # The networks and schedules of mnist_supervised and cifar10_augmented, with a softmax in place of the code.
+  mnist_softmax: {dataset: mnist, top: mnist_conv_scores, row: conv,
+    epochs: 6, learning_rate: 0.01, kernel_rate: 0.08, batch_norm: true, dropout: 0.1,
+    reconstruction: 0.0, softmax: 1.0, temperature: 4.0, smoothing: 0.2}
+  cifar10_softmax: {dataset: cifar10, top: cifar10_conv_scores, row: conv,
+    epochs: 17, learning_rate: 0.01, kernel_rate: 0.07, batch_norm: true,
+    reconstruction: 0.0, softmax: 1.0, temperature: 4.0, smoothing: 0.2,
     augment: {shift: 0.078, flip: true, whole_pixels: true}, add_mirror_image: true}
 
 # One entry for each autoencoder. `auto` is chosen on the validation rows.
@@ -117,6 +131,8 @@ knn:
   mnist_augmented: {k: auto, p: auto}
   cifar10_unsupervised: {k: auto, p: auto}
   cifar10_augmented: {k: auto, p: auto}
+  mnist_softmax: {k: auto, p: auto}
+  cifar10_softmax: {k: auto, p: auto}
 
 # A row that is not named here takes its defaults, and `false` leaves it out.
 baselines:
@@ -136,6 +152,7 @@ baselines:
     pretrained_fknn: {k: 7, p: 1.25}
     mlp: {hidden: 800, epochs: 20, batch_size: 256, learning_rate: 0.005, dropout: 0.3}
     pca_quadratic: {l2: 0.3}
+    svm: {gamma: 1.5}
     tangent_knn: {k: 5, p: 1.2, shortlist: 600, smoothing: 0.8}
   cifar10:
     raw_knn: {k: 3}
@@ -146,3 +163,4 @@ baselines:
     logistic: {l2: 1000.0, iterations: 60}
     mlp: {hidden: 1000, epochs: 20, batch_size: 256, learning_rate: 0.001, weight_decay: 0.5, dropout: 0.3}
     pca_quadratic: {l2: 0.3}
+    svm: {c: 3.0, gamma: 1.5, components: 100, rows: 20000}

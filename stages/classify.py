@@ -7,7 +7,7 @@ from sae_fknn.storage import load_bundle
 from study import paths
 from study.encoded import load_encoded
 from study.params import read_params, settings_in
-from study.predictions import save_predictions
+from study.predictions import load_predictions, save_predictions
 from study.running import run_stage
 from study.specs import knn_of, spec_of
 from study.split_votes import vote_split
@@ -21,7 +21,8 @@ def main(name: str) -> None:
     # Beyond the paper the crisp vote has no row of its own, and shows only in these columns.
     crisp_error = error_figures(crisp.test, crisp.test_truth)["error_pct"]
     fuzzy = fuzzy.noting(**errors, crisp_k=crisp.extras["k"], crisp_error_pct=crisp_error)
-    for vote, predictions in (("fknn", fuzzy), ("knn", crisp)):
+    head = load_predictions(paths.codes(name, "head"))
+    for vote, predictions in (("fknn", fuzzy), ("knn", crisp), ("head", head)):
         path = paths.votes(dataset_name, name, vote)
         save_predictions(path, predictions.noting(n_inputs=dataset.scaling.n_inputs))
 

@@ -1,8 +1,8 @@
 """Train a stack as one network."""
 
-from sae_fknn.network.finetuning import finetune
 from sae_fknn.spec.finetune import FinetuneSettings
 from study import paths
+from study.finetuning import finetune_on
 from study.params import read_params, settings_in
 from study.running import run_stage
 from study.training import load_base, resumable_run, save_curve, save_trained
@@ -12,19 +12,8 @@ def main(name: str) -> None:
     params = read_params()
     settings = FinetuneSettings.parse(*settings_in(params, "autoencoders", name))
     base = load_base(params, params["autoencoders"][name]["top"])
-    dataset, split = base.dataset, base.dataset.split
     with resumable_run(params, "finetune", name, base) as run:
-        result = finetune(
-            base.network,
-            base.inputs(split.fit),
-            settings,
-            run,
-            labels=dataset.labels[split.fit],
-            groups=dataset.groups[split.fit],
-            image_shape=dataset.schema.image_shape,
-            validation=base.inputs(split.val),
-            error_factor=dataset.scaling.error_factor,
-        )
+        result = finetune_on(base, settings, run)
         save_trained(paths.network(name), result.network, base, name, result.log)
         save_curve(paths.plot("finetune", name), result.log, ["epoch", "loss"])
 

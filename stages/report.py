@@ -20,6 +20,7 @@ def main(name: str) -> None:
             for row, model in ({"sae_fknn": name} | beyond).items()
         },
         read_csv(paths.plot("votes", name)),
+        read_csv(paths.plot("widths", name)),
         baselines,
         absent_rows(name, baselines),
     )

@@ -9,8 +9,12 @@ from ruamel.yaml import YAML, YAMLError
 from sae_fknn.errors import UserError
 
 Params = Mapping[str, Any]
-# The keys that wire entries into a graph. All others are settings.
-LINKS = {"datasets": ("table", "split_seed"), "rbms": ("input",), "autoencoders": ("dataset", "top", "row")}
+# The keys that serve the study, such as those that wire entries into a graph. All others are settings.
+LINKS = {
+    "datasets": ("table", "split_seed", "code_widths"),
+    "rbms": ("input",),
+    "autoencoders": ("dataset", "top", "row"),
+}
 
 
 def read_yaml(path: Path) -> Any:
@@ -41,15 +45,20 @@ def layers_to(params: Params, top: str) -> list[str]:
 
 
 def row_of(params: Params, autoencoder: str) -> str:
-    """What an autoencoder's rows are called in the tables, before `_fknn` or `_knn`."""
+    """What an autoencoder's rows are called in the tables, before `_fknn`, `_knn` or the name of its head."""
     entry = params["autoencoders"][autoencoder]
     return entry.get("row", "sae" if autoencoder == entry["dataset"] else autoencoder)
+
+
+def head_of(params: Params, autoencoder: str) -> str:
+    return "softmax" if params["autoencoders"][autoencoder].get("softmax") else "linear"
 
 
 def beyond_autoencoders(params: Params, dataset: str) -> dict[str, str]:
     """Row name to autoencoder, for every autoencoder of the data set but the paper's."""
     return {
-        f"{row_of(params, name)}_fknn": name
+        f"{row_of(params, name)}_{classifier}": name
         for name, entry in params["autoencoders"].items()
         if entry["dataset"] == dataset != name
+        for classifier in ("fknn", head_of(params, name))
     }

@@ -15,6 +15,7 @@ _METRICS = ("error_pct", "val_error_pct", "n_test", "dims", "reconstruction_erro
 
 def paper_rows(dataset: str, baselines: Iterable[str]) -> dict[str, Predictions]:
     files = {f"sae_{vote}": paths.votes(dataset, dataset, vote) for vote in ("fknn", "knn")}
+    files["sae_linear"] = paths.votes(dataset, dataset, "head")
     files |= {row: paths.baseline(dataset, row) for row in baselines}
     return {row: load_predictions(path) for row, path in files.items() if not absence(path)}
 
@@ -25,7 +26,10 @@ def absent_rows(dataset: str, baselines: Iterable[str]) -> dict[str, str]:
 
 
 def beyond_rows(dataset: str, autoencoders: Mapping[str, str]) -> dict[str, Predictions]:
-    return {row: load_predictions(paths.votes(dataset, name)) for row, name in autoencoders.items()}
+    return {
+        row: load_predictions(paths.votes(dataset, name, "fknn" if row.endswith("_fknn") else "head"))
+        for row, name in autoencoders.items()
+    }
 
 
 def write_table(

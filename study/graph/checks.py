@@ -9,8 +9,9 @@ from pydantic import Field
 from sae_fknn.errors import UserError
 from sae_fknn.spec.base import Settings
 from sae_fknn.spec.data import DataSettings
+from sae_fknn.spec.layers import Width
 from study import paths
-from study.params import LINKS, Params, layers_to, row_of, settings_in
+from study.params import LINKS, Params, head_of, layers_to, row_of, settings_in
 from study.specs import knn_of, layers_of, spec_of
 
 Section = dict[Any, dict[str, Any] | None]
@@ -25,6 +26,11 @@ class _Outline(Settings):
     autoencoders: Section
     knn: Section
     baselines: Section
+
+
+class _DataLinks(Settings):
+    split_seed: Annotated[int, Field(ge=0, strict=True)] = 0
+    code_widths: tuple[Width, ...] = ()
 
 
 def check_params(params: Params, baselines: Collection[str]) -> None:
@@ -52,10 +58,10 @@ def _check_names(params: Params) -> None:
     for section, links in LINKS.items():
         for name, entry in params[section].items():
             _check_name(name, section)
-            for link in links:
-                if link not in (entry or {}) and link not in ("row", "split_seed"):
+            for link in (link for link in links if link not in _DataLinks.model_fields):
+                if link not in (entry or {}) and link != "row":
                     raise UserError(f"{section}.{name}: the key {link} is missing.")
-                if link in entry and link != "split_seed":
+                if link in entry:
                     _check_name(entry[link], f"{section}.{name}.{link}")
     _check_distinct([*params["datasets"], *params["rbms"]], "Data sets and rbms")
     _check_distinct(params["autoencoders"], "Autoencoders")
@@ -86,9 +92,8 @@ def _check_dataset(params: Params, name: str, baselines: Collection[str]) -> Non
     for part in ("validation", "test"):
         if getattr(settings, part) == 0:
             raise UserError(f"datasets.{name}.{part}: the tables score those rows, so it cannot be 0.")
-    split_seed = params["datasets"][name].get("split_seed", 0)
-    if type(split_seed) is not int or split_seed < 0:
-        raise UserError(f"datasets.{name}.split_seed: give a whole number from 0 up, not {split_seed!r}.")
+    entry = params["datasets"][name]
+    _DataLinks.parse({key: entry[key] for key in _DataLinks.model_fields if key in entry}, f"datasets.{name}")
     if not paths.source(name).exists() and not paths.source(f"{name}.dvc").exists():
         raise UserError(f"datasets.{name}: there is no folder data/{name}. Put the files in it.")
     own = [model for model, entry in params["autoencoders"].items() if entry["dataset"] == name]
@@ -96,6 +101,8 @@ def _check_dataset(params: Params, name: str, baselines: Collection[str]) -> Non
         raise UserError(
             f"datasets.{name} needs an entry autoencoders.{name}, with dataset: {name} and no row."
         )
+    if head_of(params, name) != "linear":
+        raise UserError(f"autoencoders.{name} is the paper's method. Give softmax to another entry.")
     _check_distinct([*baselines, *(f"{row_of(params, model)}_fknn" for model in own)], f"The rows of {name}")
 
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from sae_fknn.errors import UserError
 from sae_fknn.spec.layers import LayerSettings
+from sae_fknn.spec.model import Spec
 from study.baseline import Baseline
 from study.graph.code import Choices, Code
-from study.params import Params, beyond_autoencoders, read_yaml, settings_in
+from study.params import Params, beyond_autoencoders, head_of, read_yaml, settings_in
 from study.specs import layers_of, spec_of
 
 _ROWS = Path("study/baselines/rows.yaml")
@@ -66,8 +67,9 @@ def _kinds(layers: Iterable[LayerSettings]) -> dict[str, set[str]]:
 def _autoencoder_orders(params: Params, name: str) -> Iterator[Order]:
     spec, dataset = spec_of(params, name), params["autoencoders"][name]["dataset"]
     kinds, finetune = _kinds(spec.layers), spec.finetune
-    yield Order("finetune", name, choices={**kinds, _OBJECTIVES: finetune.objectives})
-    yield Order("encode", name, {"device": params["device"]}, kinds)
+    training = {**kinds, _OBJECTIVES: finetune.objectives}
+    yield Order("finetune", name, choices=training)
+    yield Order("encode", name, {"device": params["device"], "head": head_of(params, name)}, kinds)
     # The model file records these.
     record = {"spec": spec.model_dump(mode="json"), "data": settings_in(params, "datasets", dataset)[0]}
     yield Order("classify", name, record)
@@ -78,6 +80,19 @@ def _autoencoder_orders(params: Params, name: str) -> Iterator[Order]:
     yield Order("exhibit", name, {"vote": vote, "shaped_by": shaped_by}, kinds)
     if name == dataset:
         yield Order("curves", name, {"vote": vote})
+        yield Order("widths", name, _width_facts(params, name, spec), training)
+
+
+def _width_facts(params: Params, dataset: str, spec: Spec) -> dict[str, Any]:
+    """The curve chooses its own votes, so an edit to `knn` trains nothing."""
+    pca = (params["baselines"].get(dataset) or {}).get("pca_fknn")
+    return {
+        "widths": sorted({*params["datasets"][dataset].get("code_widths", ()), spec.layers[-1].width}),
+        "spec": spec.model_dump(mode="json", exclude={"vote"}),
+        "below": params["rbms"][params["autoencoders"][dataset]["top"]]["input"],
+        "whitening": pca.get("whitening", 0) if isinstance(pca, Mapping) else 0,
+        "device": params["device"],
+    }
 
 
 def _baseline_orders(params: Params, dataset: str, baselines: Mapping[str, Baseline]) -> Iterator[Order]:

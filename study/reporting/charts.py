@@ -28,11 +28,7 @@ def draw_reduction(path: Path, lines: Sequence[Mapping[str, Any]], beyond: Colle
             x, color = line["reduction_pct"], colors.get(line["row"], BLUE)
             axes.plot([x, x], [line["low_pct"], line["high_pct"]], color=color, linewidth=1, alpha=0.6)
             axes.plot(x, line["error_pct"], "o", color=color, zorder=4 if color == RED else 3, markersize=5)
-        errors = [line["error_pct"] for line in lines]
-        if 0 < 5 * min(errors) < max(errors):
-            axes.set_yscale("log")
-            axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
-            axes.yaxis.set_major_formatter("{x:g}")
+        _spread_errors(axes, [line["error_pct"] for line in lines])
         ticks = MaxNLocator(6).tick_values(lowest, 100)
         axes.set_xticks([tick for tick in ticks if lowest <= tick <= 100])
         axes.set(xlabel="Dimension reduction (%)", ylabel="Test error (%)", ylim=axes.get_ylim())
@@ -66,6 +62,29 @@ def _name_points(
             arrowprops={"arrowstyle": "-", "color": "#bbbbbb", "relpos": (align == "right", 0.5)},
             zorder=2,
         )
+
+
+def draw_widths(path: Path, rows: Sequence[Mapping[str, Any]], n_inputs: int) -> None:
+    widths = [int(row["width"]) for row in rows]
+    with drawing(path, 640, 380) as figure:
+        axes = figure.subplots()
+        for method, name, color in (("sae", "Autoencoder", RED), ("pca", "PCA", BLUE)):
+            errors = [float(row[f"{method}_error_pct"]) for row in rows]
+            axes.plot(widths, errors, "o-", color=color, label=name, markersize=5)
+            _spread_errors(axes, errors)
+        axes.set(xscale="log", xlabel="Code width (dimension reduction)", ylabel="Test error (%)")
+        axes.set_xticks(widths, [f"{width}\n({100 * (1 - width / n_inputs):.1f}%)" for width in widths])
+        axes.minorticks_off()
+        axes.grid()
+        axes.legend()
+
+
+def _spread_errors(axes: Axes, errors: Sequence[float]) -> None:
+    """On a logarithmic axis, if they span much."""
+    if 0 < 5 * min(errors) < max(errors):
+        axes.set_yscale("log")
+        axes.yaxis.set(major_locator=LogLocator(subs=(1, 2, 5)), minor_locator=NullLocator())
+        axes.yaxis.set_major_formatter("{x:g}")
 
 
 def draw_confusion(path: Path, counts: np.ndarray, names: Sequence[str]) -> None:

@@ -18,7 +18,7 @@ class Exhibit:
     classes: list[str]  # with one more at the end, for the label −1, if some test rows have it
     sizes: list[int]  # fit, validation and test rows
     n_features: int
-    widths: list[int]  # of the encoder's input and of each layer
+    outline: list[int | str]  # the input's width, and the layers
     kinds: list[str]  # of the layers
     front: str  # the kind of the first layer if it is frozen, and otherwise empty
     shaped_by: list[str]  # labels, augmentation, mirrored views

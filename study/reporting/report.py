@@ -17,7 +17,7 @@ from study.reporting.published import PUBLISHED, PUBLISHED_RECONSTRUCTION
 
 _METHOD = "sae_fknn"
 _TITLES = {"mnist": "MNIST", "cifar10": "CIFAR-10"}
-_PAPER_FIGURES = {"mnist": {"samples": 4, "reduction": 5}, "cifar10": {"samples": 6, "reduction": 7}}
+_PAPER_FIGURES = {"mnist": {"samples": 4, "widths": 5}, "cifar10": {"samples": 6, "widths": 7}}
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class Report:
     rows: Mapping[str, Predictions]
     exhibits: Mapping[str, Exhibit]  # of sae_fknn, and of each row beyond the paper
     votes: Sequence[Mapping[str, Any]]  # validation error against k and p
+    widths: Sequence[Mapping[str, Any]]  # error against the code's width
     baselines: tables.Described
     absent: Mapping[str, str]  # why each baseline was left out
 
@@ -51,8 +52,12 @@ class Report:
         return {line["row"]: line for line in self._lines if _METHOD != line["row"] in self.exhibits}
 
     @cached_property
+    def _fuzzy_beyond(self) -> list[str]:
+        return [row for row in self._beyond if row.endswith("_fknn")]
+
+    @cached_property
     def _best_beyond(self) -> list[str]:
-        return sorted(self._beyond, key=lambda row: self._beyond[row]["val_error_pct"])[:1]
+        return sorted(self._fuzzy_beyond, key=lambda row: self._beyond[row]["val_error_pct"])[:1]
 
     @cached_property
     def _names(self) -> list[str]:
@@ -102,12 +107,20 @@ class Report:
         )
         if self._beyond:
             yield "### Beyond the paper"
-            yield "The same fuzzy kNN, on codes that are trained in other ways."
+            yield "The same classifiers, on codes that are trained in other ways."
             yield tables.results_table(list(self._beyond.values()), self.exhibits, {})
         yield "### Error against dimension reduction"
-        charts.draw_reduction(self._file("reduction"), self._lines, self._beyond)
-        yield self._show("reduction", "Each row's test error, with its 95% interval.")
-        yield "### Does fuzzy voting beat crisp voting?"
+        if len(self.widths) > 1:
+            charts.draw_widths(self._file("widths"), self.widths, self._paper.n_features)
+            yield self._show(
+                "widths",
+                "Fuzzy kNN on codes of several widths. Each autoencoder has its own top RBM and fine-tuning, "
+                "and each point its own k and p, chosen on the validation rows.",
+            )
+        drawn = [line for line in self._lines if not line["row"].endswith("_linear")]
+        charts.draw_reduction(self._file("reduction"), drawn, self._beyond)
+        yield self._show("reduction", "The rows' test errors, with their 95% intervals.")
+        yield "### What does the fuzzy vote add?"
         yield "Each vote has its own k. The counts are of test rows."
         yield verdicts.voting_table(self.rows)
 
@@ -199,14 +212,15 @@ class Report:
         )
         yield self._show(
             "reconstructions",
-            f"Test rows, rebuilt from a code of width {paper.widths[-1]}. "
+            f"Test rows, rebuilt from a code of width {paper.outline[-1]}. "
             "For this picture alone, PCA is fitted on a sample of the rows.",
         )
 
     def _filters(self) -> Iterator[str]:
         # Models that share a frozen layer have the same filters.
         sharing: dict[str, list[str]] = {}
-        for row, exhibit in self.exhibits.items():
+        for row in (_METHOD, *self._fuzzy_beyond):
+            exhibit = self.exhibits[row]
             if exhibit.filters is not None and (exhibit.front or row in (_METHOD, *self._best_beyond)):
                 picture = (
                     f"{exhibit.front}_filters_{exhibit.layers[0]}" if exhibit.front else f"filters_{row}"
@@ -226,9 +240,11 @@ class Report:
         yield "## Learning curves"
         curves = {
             title: curve
-            for row, exhibit in self.exhibits.items()
+            for row in (_METHOD, *self._fuzzy_beyond)
             for title, curve in zip(
-                [*(f"RBM {name}" for name in exhibit.layers), row], exhibit.curves, strict=True
+                [*(f"RBM {name}" for name in self.exhibits[row].layers), row],
+                self.exhibits[row].curves,
+                strict=True,
             )
             if len(curve.get("epoch", ())) > 1
         }

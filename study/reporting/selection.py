@@ -52,7 +52,7 @@ def select_exhibit(
         classes=class_names(dataset),
         sizes=[split.n_fit, split.n_val, split.n_test],
         n_features=dataset.schema.n_features,
-        widths=network.widths,
+        outline=[dataset.scaling.n_inputs, *network.outline],
         kinds=[layer.kind for layer in network.encoder],
         front=network.encoder[0].kind if network.front.encoder else "",
         shaped_by=shaped_by,

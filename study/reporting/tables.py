@@ -14,16 +14,20 @@ _COLUMNS = (
     "Row", "What it is", "Test error %", "95% interval", "Validation error %", "Against `sae_fknn`",
     "Dims", "Reconstruction error", "Features shaped by",
 )  # fmt: skip
+_HEADS = {"linear": "Logistic regression on the same codes", "softmax": "The same network's own softmax"}
 
 
 def results_table(
     lines: Sequence[Mapping[str, Any]], exhibits: Mapping[str, Exhibit], baselines: Described
 ) -> str:
-    """`exhibits` holds the autoencoder behind each `_fknn` row that has one of its own."""
+    """`exhibits` holds the autoencoder behind `sae_fknn`, and behind each row beyond the paper."""
     paper = exhibits["sae_fknn"]
     described = {
         **baselines,
-        **{row: (architecture(exhibit), exhibit.shaped_by) for row, exhibit in exhibits.items()},
+        **{
+            row: (_HEADS.get(row.rpartition("_")[2]) or architecture(exhibit), exhibit.shaped_by)
+            for row, exhibit in {**exhibits, "sae_linear": paper}.items()
+        },
         "sae_fknn": ("**The paper's method**", paper.shaped_by),
         "sae_knn": ("Crisp kNN on the same codes", paper.shaped_by),
     }
@@ -50,11 +54,8 @@ def results_table(
 
 
 def architecture(exhibit: Exhibit) -> str:
-    widths = "-".join(map(str, exhibit.widths))
-    others = " and ".join(
-        dict.fromkeys(kind for kind in exhibit.kinds if kind not in ("dense", exhibit.front))
-    )
-    return (f"{exhibit.front} layer, then " if exhibit.front else "") + widths + (others and f" ({others})")
+    outline = "-".join(map(str, exhibit.outline))
+    return f"{outline} (ensemble)" if "ensemble" in exhibit.kinds else outline
 
 
 def mistakes_table(exhibit: Exhibit, predictions: Predictions) -> str:

@@ -62,14 +62,16 @@ def claims_table(claims: tuple[Claim, ...], rows: Mapping[str, Predictions]) -> 
 
 
 def voting_table(rows: Mapping[str, Predictions]) -> str:
-    """Fuzzy against crisp voting, wherever both were taken on the same features."""
+    """Each fuzzy vote against the other classifiers of the same features."""
+    answer = {"better": "Yes", "tie": "No clear difference", "worse": "No, it is worse"}
     lines = []
-    for features, prefix in (("Codes", "sae"), ("Input values", "raw")):
-        fuzzy, crisp = rows.get(f"{prefix}_fknn"), rows.get(f"{prefix}_knn")
-        if fuzzy and crisp:
-            (line,) = compare({"fuzzy": fuzzy}, crisp)
-            answer = {"better": "Yes", "tie": "No clear difference", "worse": "No, it is worse"}
-            errors = [np.count_nonzero(row.test != row.test_truth) for row in (fuzzy, crisp)]
-            chance = p_text(line["mcnemar_p"])
-            lines.append([features, *errors, f"**{answer[line['against_sae_fknn']]}** ({chance})"])
-    return markdown.table(["Features", "Fuzzy errors", "Crisp errors", "Is fuzzy better?"], lines, (1, 2))
+    for name, other in rows.items():
+        features, _, classifier = name.rpartition("_")
+        if classifier in ("knn", "linear", "softmax") and (fuzzy := rows.get(f"{features}_fknn")):
+            (line,) = compare({"fuzzy": fuzzy}, other)
+            errors = [np.count_nonzero(row.test != row.test_truth) for row in (fuzzy, other)]
+            outcome = f"**{answer[line['against_sae_fknn']]}** ({p_text(line['mcnemar_p'])})"
+            lines.append([f"`{features}_fknn`", f"`{name}`", *errors, outcome])
+    return markdown.table(
+        ["Fuzzy", "Other", "Fuzzy errors", "Other errors", "Is fuzzy better?"], lines, (2, 3)
+    )

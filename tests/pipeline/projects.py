@@ -116,7 +116,7 @@ class Project:
                     run("baseline", dataset, row)
                 run("pretrained", dataset)
                 run("table", dataset, params["datasets"][dataset]["table"])
-                for stage in ("beyond", "curves", "report"):
+                for stage in ("beyond", "curves", "widths", "report"):
                     run(stage, dataset)
 
 

@@ -67,7 +67,7 @@ def study(
     exhibit = select_exhibit(dataset, network, coded.values, fuzzy, knn, ["labels"], [("mine", log)])
     curves = vote_rows(dataset, polls, knn, fuzzy.extras | {"crisp_k": crisp.extras["k"]})
     return Report(
-        "mine", folder, {"sae_fknn": fuzzy, "sae_knn": crisp}, {"sae_fknn": exhibit}, curves, {}, {}
+        "mine", folder, {"sae_fknn": fuzzy, "sae_knn": crisp}, {"sae_fknn": exhibit}, curves, [], {}, {}
     )
 
 

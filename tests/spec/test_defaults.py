@@ -1,9 +1,12 @@
+import math
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sae_fknn.errors import UserError
-from sae_fknn.spec.defaults import DataFacts, holds_out_folds, spec_for
+from sae_fknn.spec.defaults import DataFacts, spec_for
+from sae_fknn.spec.layers import side_after
 from sae_fknn.spec.model import Spec
 from sae_fknn.spec.options import Options
 
@@ -26,7 +29,7 @@ def test_an_rbm_stacks_work_is_bounded_at_any_size(options, n_rows, n_inputs):
 
 @given(channels=st.sampled_from([1, 3]), height=st.integers(16, 600), width=st.integers(16, 600))
 def test_the_patch_layer_fits_any_large_picture(channels, height, width):
-    chosen = spec(DataFacts(500, channels * height * width, 2, (channels, height, width)))
+    chosen = spec(DataFacts(500, channels * height * width, 2, (channels, height, width)), patches=True)
     patch = chosen.layers[0].patch
     fewest, most = ((side - patch.size) // patch.stride + 1 for side in sorted((height, width)))
     assert patch.pool <= fewest <= most <= 22
@@ -34,13 +37,38 @@ def test_the_patch_layer_fits_any_large_picture(channels, height, width):
 
 
 @pytest.mark.parametrize(
-    ("side", "options", "has_one"),
-    [(15, {}, False), (16, {}, True), (8, {"patch": {"size": 3}}, True), (28, {"patches": False}, False)],
+    ("side", "options", "kind"),
+    [
+        (15, {}, "bins"),
+        (16, {}, "conv"),
+        (28, {"neighborhood": 0}, "patch"),
+        (28, {"patches": True}, "patch"),
+        (8, {"patch": {"size": 3}}, "patch"),
+        (28, {"patches": False}, "bins"),
+    ],
 )
-def test_which_pictures_get_a_patch_layer(side, options, has_one):
-    assert (
-        spec(DataFacts(1000, side**2, 10, (1, side, side)), **options).layers[0].kind == "patch"
-    ) == has_one
+def test_the_first_layer_of_pictures(side, options, kind):
+    assert spec(DataFacts(1000, side**2, 10, (1, side, side)), **options).layers[0].kind == kind
+
+
+@given(
+    n_rows=st.integers(2, 1_000_000),
+    shape=st.tuples(st.sampled_from([1, 3]), st.integers(16, 400), st.integers(16, 400)),
+)
+def test_convolutions_fit_any_picture_and_end_in_a_small_map(n_rows, shape):
+    *convs, _ = spec(DataFacts(n_rows, math.prod(shape), 2, shape)).layers
+    sides = shape[1:]
+    for conv in convs:
+        sides = [side_after(side, conv.size, conv.stride, conv.pool) for side in sides]
+    assert 1 <= min(sides) <= 5
+
+
+def test_effort_buys_wider_layers_and_more_epochs_and_a_slow_processor_gets_fewer():
+    usual, more = spec(), spec(effort=8)
+    assert more.layers[-2].hidden > usual.layers[-2].hidden
+    assert more.finetune.epochs > usual.finetune.epochs > spec(MNIST._replace(is_slow=True)).finetune.epochs
+    with pytest.raises(UserError, match="both set the length"):
+        spec(effort=2, epochs=3)
 
 
 def test_reconstruction_of_mnist_gets_the_papers_network():
@@ -57,7 +85,7 @@ def test_reconstruction_of_mnist_gets_the_papers_network():
         {"layers": (9, 7, 3)}, {"pretrain_epochs": 7}, {"epochs": 77}, {"batch_size": 77},
         {"learning_rate": 0.77}, {"neighborhood": 0.5}, {"reconstruction": 0.5}, {"rbm": {"momentum": 0.7}},
         {"finetune": {"dropout": 0.7}}, {"seed": 7}, {"precision": "float32"}, {"k": 7}, {"p": 7},
-        {"soft_labels": 7}, {"class_weight": "balanced"},
+        {"soft_labels": 7}, {"effort": 3}, {"class_weight": "balanced"},
     ],
     ids=str,
 )  # fmt: skip
@@ -112,4 +140,3 @@ def test_layers_that_do_not_fit_together_are_refused(layers, finetune, message):
 )
 def test_a_table_gets_an_ensemble_unless_an_option_needs_rbms(shape, options, kind):
     assert spec(DataFacts(500, 64, 3, shape), **options).layers[-1].kind == kind
-    assert holds_out_folds(Options.parse(options, ""), shape) == (kind == "ensemble")

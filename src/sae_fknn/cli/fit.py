@@ -48,13 +48,14 @@ def _description(model: Model, dataset: Dataset) -> dict[str, Any]:
 
     network, split = Network.from_storage(*model.network), dataset.split
     counts = np.bincount(dataset.labels[dataset.labels >= 0], minlength=len(model.classes)).tolist()
-    frozen = [layer.kind for layer in network.front.encoder]
+    finetune = (model.spec or {})["finetune"]
     return {
         "label": model.schema.label_column,
         "classes": {str(name): count for name, count in zip(model.classes, counts, strict=True)},
         "rows": {"fit": split.n_fit, "validation": split.n_val, "test": split.n_test},
-        "network": [model.schema.n_features, *frozen, *network.widths[1:]],
-        "epochs": (model.spec or {})["finetune"]["epochs"],
+        "network": [model.schema.n_features, *network.outline],
+        "epochs": finetune["epochs"],
+        "augment": {key: value for key, value in (finetune["augment"] or {}).items() if value},
         "k": model.k,
         "p": model.p,
     }

@@ -16,6 +16,10 @@ def print_fit(result: Mapping[str, Any]) -> None:
     print("Classes:", ", ".join(f"{_shown(name)} ({count:,})" for name, count in result["classes"].items()))
     print("Rows:", ", ".join(f"{count:,} {part}" for part, count in result["rows"].items() if count))
     print(f"Network: {'-'.join(map(str, result['network']))}, fine-tuned for up to {result['epochs']} epochs")
+    if changes := result["augment"]:
+        print(
+            "Augmentation:", ",".join(key if by is True else f"{key}={by:g}" for key, by in changes.items())
+        )
     print(f"Vote: k={result['k']}, p={result['p']:g}")
     if result["method"] is None:
         print("No error was measured, since --test is 0.")

@@ -37,6 +37,11 @@ def row_keys(values: np.ndarray) -> np.ndarray:
     return keys | np.uint64(1)
 
 
+def distinct_rows(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The first of each set of equal rows, in an order that ignores the rows' own, and each row's set."""
+    return np.unique(row_keys(values), return_index=True, return_inverse=True)[1:]
+
+
 def find_copies(values: np.ndarray, labels: np.ndarray | None = None) -> Copies:
     """`labels`, as positions, tell the copies apart where a whole table of categories was repeated."""
     keys, rows = row_keys(values), np.arange(len(values))

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import validate_data
 from torch import Tensor
 
-from sae_fknn.data.copies import row_keys
+from sae_fknn.data.copies import distinct_rows
 from sae_fknn.data.scaling import Scaling, fit_scaling
 from sae_fknn.errors import UserError
 from sae_fknn.estimators.arguments import seed_from
@@ -177,7 +177,7 @@ class RBM(NetworkTransformer):
     def _apply_in_fixed_order(self, function: Callable[[Tensor], Tensor], X: ArrayLike) -> np.ndarray:
         """A row's place in a batch can change its last bits, which would then depend on the order of `X`."""
         rows = self._new_rows(X)
-        _, first, same = np.unique(row_keys(rows), return_index=True, return_inverse=True)
+        first, same = distinct_rows(rows)
         return self._apply(function, rows[first])[same]
 
     def _apply(self, function: Callable[[Tensor], Tensor], rows: np.ndarray) -> np.ndarray:

@@ -36,6 +36,8 @@ class SAEFKNNClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Class
     ----------
     layers : sequence of int, default=None
         The widths of the layers that train, ending with the code.
+    effort : float, default=1.0
+        Buys accuracy with time: 4 trains about four times as long.
     n_neighbors : int or "auto", default="auto"
         How many neighbours vote. "auto" is chosen on held-out rows.
     p : float or "auto", default="auto"
@@ -48,9 +50,13 @@ class SAEFKNNClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Class
         Each class's weight in the vote. "balanced" gives a rare class as much say as a common one.
     neighborhood : float, default=None
         The weight of the objective that draws each class together. 0 is the paper's method.
-    reconstruction, pretrain_epochs, n_epochs, batch_size, learning_rate, scaling, image_shape, patches, \\
-augment, rbm_settings, patch_settings, finetune_settings, precision, device, verbose
+    reconstruction, pretrain_epochs, n_epochs, batch_size, learning_rate, scaling, image_shape, \\
+rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         As in `StackedAutoencoder`.
+    patches : bool, default=None
+        Pictures of at least 16 × 16 get convolutions. True gives them a patch RBM instead, and False neither.
+    augment : dict or "none", default=None
+        Bounds on random changes to pictures. By default, convolutions get those that held-out pictures bear.
     validation : int or float, default=None
         The count or fraction of rows that choose the vote, and do not train the network.
     read_options : dict, default=None
@@ -74,6 +80,7 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
         self,
         layers: Sequence[int] | None = None,
         *,
+        effort: float = 1.0,
         n_neighbors: int | str = "auto",
         p: float | str = "auto",
         soft_labels: int = 0,
@@ -88,7 +95,7 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
         scaling: str = "auto",
         image_shape: Sequence[int] | None = None,
         patches: bool | None = None,
-        augment: Mapping[str, float] | None = None,
+        augment: Mapping[str, float] | str | None = None,
         rbm_settings: Mapping[str, Any] | None = None,
         patch_settings: Mapping[str, Any] | None = None,
         finetune_settings: Mapping[str, Any] | None = None,
@@ -100,6 +107,7 @@ augment, rbm_settings, patch_settings, finetune_settings, precision, device, ver
         verbose: bool = False,
     ) -> None:
         self.layers = layers
+        self.effort = effort
         self.n_neighbors = n_neighbors
         self.p = p
         self.soft_labels = soft_labels

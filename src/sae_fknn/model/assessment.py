@@ -16,6 +16,7 @@ from sae_fknn.model.training import training_rows
 from sae_fknn.neighbors.references import References
 from sae_fknn.scores import all_scores, error_figures
 from sae_fknn.spec.data import DataSettings
+from sae_fknn.spec.defaults import network_for
 from sae_fknn.spec.options import Options
 from sae_fknn.spec.vote import VoteSettings
 
@@ -23,6 +24,7 @@ _log = logging.getLogger(__name__)
 _FOLDS = 5
 # Data within both limits is small: a test split would cost rows that the model needs, and say little.
 _SMALL_ROWS, _SMALL_VALUES = 5000, 1 << 22
+_SCORED_PICTURES = 400  # convolutions take long to train, so only enough folds for about this many are scored
 # Scoring costs test rows × references, and this many rows already give the error to ±0.7 points.
 _MOST_TEST_ROWS = 20_000
 
@@ -42,9 +44,12 @@ def assess(model: Model, dataset: Dataset, settings: DataSettings, options: Opti
     if dataset.split.n_test:
         parts, method = [(model, dataset)], "held-out"
     else:
-        parts, method = [], "cross-validated"
-        for number, part in enumerate(_cross_validation(dataset, settings, options.seed), 1):
-            _log.info("Cross-validating: fold %d.", number)
+        parts, count = [], _FOLDS
+        if network_for(options, dataset.schema.image_shape) == "conv":
+            count = max(1, min(round(_FOLDS * _SCORED_PICTURES / len(dataset.labels)), _FOLDS))
+        method = "cross-validated" if count > 1 else "held-out"
+        for number, part in enumerate(_cross_validation(dataset, settings, options.seed, count), 1):
+            _log.info("Cross-validating: fold %d of %d.", number, count)
             parts.append((fit_model(part, settings, options), part))
 
     trials, raw_answers, groups = [], [], []
@@ -78,13 +83,13 @@ def scores_of(model: Model, answers: np.ndarray, truth: np.ndarray, groups: np.n
     )
 
 
-def _cross_validation(dataset: Dataset, settings: DataSettings, seed: int) -> list[Dataset]:
+def _cross_validation(dataset: Dataset, settings: DataSettings, seed: int, count: int) -> list[Dataset]:
     fold_of = folds(dataset.labels, dataset.groups, _FOLDS, seed)
     rows = np.arange(len(fold_of))
     is_fit = rows < dataset.split.n_fit
     return [
         dataset.resplit(rows[is_fit & ~held], rows[~is_fit & ~held], rows[held], settings.scaling)
-        for held in fold_of == np.unique(fold_of)[:, None]
+        for held in fold_of == np.unique(fold_of)[:count, None]
     ]
 
 

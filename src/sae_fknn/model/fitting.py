@@ -8,25 +8,25 @@ from sae_fknn.data.dataset import Dataset
 from sae_fknn.data.prepare import dataset_from_samples
 from sae_fknn.data.readers.samples import Samples
 from sae_fknn.model.file import Model
+from sae_fknn.model.pilot import PILOT_ROWS, piloted
 from sae_fknn.model.training import train_network, training_rows
 from sae_fknn.neighbors.choice import choose_vote
 from sae_fknn.neighbors.references import References
 from sae_fknn.neighbors.table import check_k
 from sae_fknn.neighbors.voting import class_weights
+from sae_fknn.network.compute import Compute
 from sae_fknn.network.finetuning import Fold
 from sae_fknn.spec.data import DataSettings, ReadOptions
-from sae_fknn.spec.defaults import DataFacts, holds_out_folds, spec_for
+from sae_fknn.spec.defaults import DataFacts, network_for, spec_for
 from sae_fknn.spec.options import Options
 from sae_fknn.spec.vote import VoteSettings
 
 
 def dataset_for(train: Samples, test: Samples | None, settings: DataSettings, options: Options) -> Dataset:
     """With validation rows only if they were asked for, came with the data, or the vote needs them."""
-    if (
-        settings.validation is None
-        and train.is_validation is None
-        and holds_out_folds(options, train.schema.image_shape)
-    ):
+    network = network_for(options, train.schema.image_shape)
+    holds_out_folds = network == "ensemble" or (network == "conv" and len(train.values) <= PILOT_ROWS)
+    if settings.validation is None and train.is_validation is None and holds_out_folds:
         settings = settings.model_copy(update={"validation": 0})
     return dataset_from_samples(train, test, settings, options.seed)
 
@@ -34,7 +34,8 @@ def dataset_for(train: Samples, test: Samples | None, settings: DataSettings, op
 def fit_model(dataset: Dataset, settings: DataSettings, options: Options, *, verbose: bool = False) -> Model:
     """The test rows are never read."""
     split, shape = dataset.split, dataset.schema.image_shape
-    facts = DataFacts(split.n_fit, dataset.scaling.n_inputs, len(dataset.classes), shape)
+    is_slow = Compute.choose(options.precision, options.device) == Compute.choose("float32", "cpu")
+    facts = DataFacts(split.n_fit, dataset.scaling.n_inputs, len(dataset.classes), shape, is_slow)
     spec = spec_for(options, facts, settings.scaling)
     # Before the training, so that none is wasted.
     check_k(1 if spec.vote.k == "auto" else spec.vote.k, split.n_fit, "rows to fit on")
@@ -42,15 +43,21 @@ def fit_model(dataset: Dataset, settings: DataSettings, options: Options, *, ver
     labels = dataset.labels[split.train]
     weights = class_weights(spec.vote.class_weight, labels, dataset.classes)
 
+    pilot = (
+        piloted(spec, dataset, options, verbose=verbose) if network_for(options, shape) == "conv" else None
+    )
+    spec = pilot.spec if pilot else spec
     network, _, folds = train_network(
         spec, dataset.values[split.fit], dataset.scaling, shape, labels[split.fit], dataset.groups[split.fit],
         device=options.device, verbose=verbose,
     )  # fmt: skip
     codes = network.encode(dataset.values[split.train], dataset.scaling, options.device)
-    if split.n_val or not folds:
-        folds = validation_folds(codes, split.n_val)
-    else:
+    if folds and not split.n_val:
         labels = labels[training_rows(split.n_fit, spec.finetuning_rows, spec.seed)]
+    elif pilot and not split.n_val:
+        folds, labels = [pilot.fold], pilot.labels
+    else:
+        folds = validation_folds(codes, split.n_val)
     k, p = vote_for(spec.vote, folds, labels, len(dataset.classes), weights)
     assert p is not None
 

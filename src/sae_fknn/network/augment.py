@@ -14,13 +14,19 @@ from sae_fknn.spec.finetune import AugmentSettings
 _BUMPS = 5  # along each side, for the elastic displacement
 
 
-def augment(images: Tensor, shape: ImageShape, settings: AugmentSettings, randomness: Randomness) -> Tensor:
-    """Flattened pictures in, flattened float32 pictures out."""
+def augment(
+    images: Tensor,
+    shape: ImageShape,
+    settings: AugmentSettings,
+    randomness: Randomness,
+    sides: Tensor | None = None,
+) -> Tensor:
+    """Flattened pictures in, flattened float32 pictures out. `flip` takes those whose side is negative."""
     n = len(images)
     basis = _basis(shape[1], shape[2], images.device)
     # The grid runs from −1 to 1, so a share of the side counts double.
     elastic = 2 * settings.elastic * randomness.normal(n, 2, _BUMPS**2)
-    coefficients = torch.cat([_affine(n, shape, settings, randomness), elastic], 2)
+    coefficients = torch.cat([_affine(n, shape, settings, randomness, sides), elastic], 2)
     grid = (coefficients @ basis).transpose(1, 2).reshape(n, *shape[1:], 2)
     mode = "nearest" if settings.whole_pixels else "bilinear"
     warped = grid_sample(images.float().unflatten(1, shape), grid, mode, "border", align_corners=False)
@@ -28,17 +34,27 @@ def augment(images: Tensor, shape: ImageShape, settings: AugmentSettings, random
         grey = warped.mean(1, keepdim=True)
         noise = settings.color * (2 * randomness.uniform(n, shape[0] + 1, 1, 1) - 1)
         warped = torch.lerp(grey, warped, 1 + noise[:, :1]) * (1 + noise[:, 1:] / 2)
+    if settings.grey:
+        is_grey = randomness.uniform(n, 1, 1, 1) < settings.grey
+        warped = torch.where(is_grey, warped.mean(1, keepdim=True), warped)
+    if settings.light:
+        # Each of gain and offset is a random plane: a level, and a slope in some direction.
+        gain, offset = (settings.light * randomness.normal(2, n, 3) @ basis[:3]).view(2, n, 1, *shape[1:])
+        spread = warped.std((1, 2, 3), keepdim=True)
+        warped = torch.addcmul(offset * spread, warped, gain.exp())
     return warped.flatten(1)
 
 
-def _affine(n: int, shape: ImageShape, settings: AugmentSettings, randomness: Randomness) -> Tensor:
+def _affine(
+    n: int, shape: ImageShape, settings: AugmentSettings, randomness: Randomness, sides: Tensor | None
+) -> Tensor:
     """(n, 2, 3) maps from a pixel's place in the result to its place in the source."""
     turn, shear, crop, mirror, *pairs = 2 * randomness.uniform(10, n) - 1
     stretch, shift, slide = torch.stack(pairs).view(3, 2, n)
     kept = 1 - settings.crop * crop.abs()
     across, down = kept * (1 + settings.stretch * stretch)
     if settings.flip:
-        across = across.copysign(mirror)
+        across = across.copysign(mirror if sides is None else sides)
     angle, slant = math.radians(settings.rotation) * turn, settings.shear * shear
     cos, sin, aspect = angle.cos(), angle.sin(), shape[1] / shape[2]
     x, y = 2 * settings.shift * shift + (1 - kept) * slide

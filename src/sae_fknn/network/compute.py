@@ -65,7 +65,7 @@ def product(left: Tensor, right: Tensor, bias: Tensor | None = None) -> Tensor:
 
 
 def _onednn_product(left: Tensor, right: Tensor, bias: Tensor | None) -> Tensor:
-    """The package's one private torch name. The public products go to MKL, at half the speed on AMD."""
+    """The package's one private torch name. The public products go to MKL, which shuns AVX-512 on AMD."""
     return torch.ops.mkldnn._linear_pointwise(left, right.T, bias, "none", [], "")
 
 
@@ -74,6 +74,6 @@ def _onednn_works() -> bool:
     rows = torch.arange(6, dtype=torch.float32, device="cpu").view(2, 3)
     try:
         is_right = _onednn_product(rows, rows.T, None).equal(rows @ rows.T)
-        return is_right and torch.cpu.get_capabilities().get("avx2", False)
+        return is_right and torch.cpu.get_capabilities().get("avx512_f", False)
     except (AttributeError, RuntimeError, TypeError):
         return False

@@ -17,6 +17,7 @@ from sae_fknn.network.learner import Learner
 from sae_fknn.network.members import Members
 from sae_fknn.network.network import Network
 from sae_fknn.network.randomness import Randomness
+from sae_fknn.network.shortcut import SHORTCUT_ROWS, fit_shortcut
 from sae_fknn.network.trainer import AllRows, Trainer
 from sae_fknn.network.views import Views
 from sae_fknn.spec.finetune import FinetuneSettings
@@ -50,7 +51,11 @@ def finetune(
 ) -> Finetuned:
     """Train on the scaled `inputs`. `groups` is equal for copies. `validation` rows only feed the log."""
     if settings.uses_labels and labels is None:
-        raise UserError(f"{run.name}: the neighborhood objective needs labels.")
+        raise UserError(f"{run.name}: these objectives need labels.")
+    if settings.softmax and labels is not None and network.code_width != labels.max() + 1:
+        raise UserError(
+            f"{run.name}: softmax needs a code of {labels.max() + 1} numbers, one for each class."
+        )
     if settings.reconstruction and not network.decoder:
         raise UserError(f"{run.name}: these layers cannot be undone, so reconstruction must be 0.")
     # Batch statistics and neighbours both need two rows in every batch.
@@ -78,6 +83,11 @@ def finetune(
         _refuse_collapse(trained.codes_of(sample), run.name)
         mirrored = image_shape if settings.add_mirror_image else None
         trained = replace(trained, encoder=front.encoder + trained.encoder, mirrored=mirrored)
+        if settings.shortcut and labels is not None:
+            some = start.order(len(inputs))[:SHORTCUT_ROWS].cpu()
+            codes = in_chunks(lambda part: trained.codes_of(part.to(exact.device)), inputs[some])
+            shortcut = fit_shortcut(inputs[some], labels[some.numpy()], codes, settings.shortcut)
+            trained = replace(trained, shortcut=(shortcut,))
         return Finetuned(
             trained.to("cpu"), log, _folds(learner, views, rows.trains) if isinstance(rows, Members) else []
         )

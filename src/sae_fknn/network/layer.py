@@ -90,6 +90,10 @@ class Layer(ABC):
         """Of its input, of anything between, and of its output."""
 
     @property
+    def outline(self) -> tuple[int | str, ...]:
+        return (self.kind,) if self.is_frozen else self.widths[1:]
+
+    @property
     def members(self) -> int:
         """Above 1, each trains on rows of its own, so batches and codes have a first axis of this length."""
         return 1

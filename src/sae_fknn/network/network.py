@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sae_fknn.data.copies import row_keys
+from sae_fknn.data.copies import distinct_rows
 from sae_fknn.data.dataset import ImageShape
 from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
@@ -19,7 +19,7 @@ from sae_fknn.network.guest import as_guest
 from sae_fknn.network.layer import Layer, activate, forward, layer_kind
 from sae_fknn.storage import under_prefix, with_prefix
 
-_PARTS = ("encoder", "decoder")
+_PARTS = ("encoder", "decoder", "shortcut")
 
 
 def to_unit_length(codes: Tensor) -> Tensor:
@@ -38,6 +38,7 @@ class Network:
     unit_length: bool = False
     # If set, a row is a picture of this shape, and its code is the mean of its own and its mirror image's.
     mirrored: ImageShape | None = None
+    shortcut: tuple[Layer, ...] = ()  # from the inputs to a term that is added to the finished code
 
     @property
     def front(self) -> "Network":
@@ -55,6 +56,11 @@ class Network:
         return [layers[0].widths[0], *(width for layer in layers for width in layer.widths[1:])]
 
     @property
+    def outline(self) -> list[int | str]:
+        """The layers as people read them, such as `patch, 500, 30`."""
+        return [part for layer in self.encoder for part in layer.outline]
+
+    @property
     def code_width(self) -> int:
         return self.encoder[-1].widths[-1]
 
@@ -67,8 +73,10 @@ class Network:
         return sum(tensor.numel() for layer in self.encoder for tensor in layer.tensors.values())
 
     def to(self, device: torch.device | str) -> "Network":
-        encoder, decoder = (tuple(layer.to(device) for layer in getattr(self, part)) for part in _PARTS)
-        return replace(self, encoder=encoder, decoder=decoder)
+        parts: dict[str, Any] = {
+            part: tuple(layer.to(device) for layer in getattr(self, part)) for part in _PARTS
+        }
+        return replace(self, **parts)
 
     def propagate(self, inputs: Tensor, compute: Compute) -> Tensor:
         """The top layer's mean values, which the next layer learns from. Without layers, `inputs` itself."""
@@ -121,9 +129,11 @@ class Network:
                     flipped = inputs.unflatten(1, self.mirrored).flip(3).flatten(1)
                     chunk = (chunk + back.codes_of(front.propagate(flipped, compute))) / 2
                     chunk = to_unit_length(chunk) if self.unit_length else chunk
+                if self.shortcut:
+                    chunk += forward(network.shortcut, inputs)
                 codes[rows] = chunk.cpu().numpy()
         # A row's place in a batch can change its last bits, and equal rows must tie in the vote.
-        _, first, same = np.unique(row_keys(values), return_index=True, return_inverse=True)
+        first, same = distinct_rows(values)
         return codes[first[same]], errors * (1.0 if front.encoder else scaling.error_factor)
 
     def decode(self, codes: np.ndarray, scaling: Scaling) -> np.ndarray:
@@ -138,9 +148,9 @@ class Network:
 
     def to_storage(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         arrays: dict[str, np.ndarray] = {}
-        meta: dict[str, Any] = {"unit_length": self.unit_length, "encoder": [], "decoder": []}
-        meta["mirrored"] = self.mirrored
+        meta: dict[str, Any] = {"unit_length": self.unit_length, "mirrored": self.mirrored}
         for part in _PARTS:
+            meta[part] = []
             for i, layer in enumerate(getattr(self, part)):
                 tensors = {name: tensor.cpu().numpy() for name, tensor in layer.tensors.items()}
                 arrays |= with_prefix(f"{part}.{i}", tensors)
@@ -157,8 +167,9 @@ class Network:
             fields |= {key: torch.from_numpy(array) for key, array in under_prefix(name, arrays).items()}
             return layer_kind(fields.pop("kind"))(**fields)
 
-        encoder, decoder = (
-            tuple(layer(f"{part}.{i}", others) for i, others in enumerate(meta[part])) for part in _PARTS
+        encoder, decoder, shortcut = (
+            tuple(layer(f"{part}.{i}", others) for i, others in enumerate(meta.get(part, ())))
+            for part in _PARTS
         )
         mirrored = meta.get("mirrored")
-        return cls(encoder, decoder, meta["unit_length"], mirrored and tuple(mirrored))
+        return cls(encoder, decoder, meta["unit_length"], mirrored and tuple(mirrored), shortcut)

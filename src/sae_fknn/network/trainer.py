@@ -80,7 +80,7 @@ class Trainer:
     def _pass_over_rows(self, epoch: int) -> float:
         randomness, total = self._run.randomness(epoch), self._learner.weights[0].new_zeros(())
         for step, rows in enumerate(self._rows.batches(randomness), (epoch - 1) * self._rows.steps + 1):
-            loss = self._loss(rows, randomness)
+            loss = self._loss(rows, epoch, randomness)
             self._optimizer.minimize(loss, step)
             total += loss
             if self._stopping:
@@ -93,9 +93,9 @@ class Trainer:
         return total.item() / self._rows.steps
 
     @torch.enable_grad()
-    def _loss(self, rows: Tensor, randomness: Randomness) -> Tensor:
+    def _loss(self, rows: Tensor, epoch: int, randomness: Randomness) -> Tensor:
         settings, n_views = self._settings, 2 if self._settings.uses_views else 1
-        features, viewed = self._views.changed(rows, n_views, randomness), rows.tile(n_views)
+        features, viewed = self._views.changed(rows, n_views, epoch, randomness), rows.tile(n_views)
         batch = Batch(
             self._learner,
             self._learner.encode(features, randomness),

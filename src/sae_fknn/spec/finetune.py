@@ -6,22 +6,25 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, mod
 
 from sae_fknn.spec.base import Fraction, Settings
 
-# Each has a weight of its name below, and a module in network/objectives. The settings listed serve it alone.
+# Each has a weight of its name below, and a module in network/objectives. Its settings are listed.
 OBJECTIVES = {
     "reconstruction": ("loss",),
     "neighborhood": ("neighbors", "distance", "temperature", "smoothing"),
+    "softmax": ("temperature", "smoothing"),
 }
 
 # An ensemble needs these as they are here.
 FOR_ENSEMBLES = {
     "pretrained": True,
     "reconstruction": 0,
+    "softmax": 0,
     "neighbors": "labels",
     "distance": "plain",
     "temperature": 1,
     "unit_length": False,
     "batch_norm": False,
     "augment": None,
+    "shortcut": 0,
 }
 
 
@@ -36,6 +39,8 @@ class AugmentSettings(Settings):
     elastic: Fraction = 0.0  # the standard deviation of a smooth random displacement
     flip: bool = False
     color: Fraction = 0.0
+    grey: Fraction = 0.0  # the share of pictures that lose their colour
+    light: Fraction = 0.0  # the standard deviation of brightness and contrast, and of their slopes
     whole_pixels: bool = False  # take the nearest pixel, since blending four blurs the picture
     # Above 0, this many changed copies of the data are made once and reused, to spare a patch layer's work.
     copies: NonNegativeInt = 0
@@ -53,6 +58,7 @@ class FinetuneSettings(Settings):
     loss: Literal["auto", "squared_error", "cross_entropy"] = "auto"
     reconstruction: NonNegativeFloat = 1.0  # the weights of the objectives
     neighborhood: NonNegativeFloat = 0.0
+    softmax: NonNegativeFloat = 0.0
     neighbors: Literal["labels", "views"] = "labels"  # rows of one class, or changed copies of one picture
     distance: Literal["squared", "plain"] = "squared"  # with which a neighbour's chance falls
     temperature: PositiveFloat = 1.0
@@ -63,6 +69,7 @@ class FinetuneSettings(Settings):
     input_dropout: Fraction = 0.0
     augment: AugmentSettings | None = None
     add_mirror_image: bool = False  # a picture's code is the mean of its own and its mirror image's
+    shortcut: NonNegativeFloat = 0.0  # the weight of a linear map from the inputs, added to the code
 
     @property
     def objectives(self) -> dict[str, float]:
@@ -71,7 +78,7 @@ class FinetuneSettings(Settings):
 
     @property
     def uses_labels(self) -> bool:
-        return self.neighborhood > 0 and self.neighbors == "labels"
+        return self.softmax > 0 or (self.neighborhood > 0 and self.neighbors == "labels")
 
     @property
     def uses_views(self) -> bool:
@@ -81,14 +88,19 @@ class FinetuneSettings(Settings):
     def _is_consistent(self) -> Self:
         if not self.objectives:
             raise ValueError("reconstruction and neighborhood cannot both be 0")
+        used = {key for name in self.objectives for key in OBJECTIVES[name]}
         for name, keys in OBJECTIVES.items():
-            for key in () if name in self.objectives else keys:
-                if getattr(self, key) != type(self).model_fields[key].default:
+            for key in keys:
+                if key not in used and getattr(self, key) != type(self).model_fields[key].default:
                     raise ValueError(f"{key} has no effect while {name} is 0")
         if self.uses_views and (self.augment is None or self.augment.copies == 1):
             raise ValueError("neighbors: views needs augment, with copies at 0 or at least 2")
+        if self.softmax and self.uses_views:
+            raise ValueError("softmax needs labels, so neighbors cannot be views")
+        if self.shortcut and (self.reconstruction or not self.uses_labels):
+            raise ValueError("shortcut needs labels, and reconstruction at 0")
         if self.smoothing and self.distance == "plain":
             raise ValueError("smoothing needs distance at squared")
-        if self.add_mirror_image and (self.reconstruction or not (self.augment and self.augment.flip)):
-            raise ValueError("add_mirror_image needs augment's flip, and reconstruction at 0")
+        if self.add_mirror_image and not (self.augment and self.augment.flip):
+            raise ValueError("add_mirror_image needs augment's flip")
         return self

@@ -95,7 +95,8 @@ class ConvSettings(RbmSettings, LayerSettings):
     gives_pictures: ClassVar[bool] = True
     most_rows: ClassVar[int | None] = 1000
 
-    size: Annotated[int, Field(ge=1, le=15)] = 3
+    size: Annotated[int, Field(ge=1, le=64)] = 3
+    stride: PositiveInt = 1
     pool: PositiveInt = 1  # the side of the squares of which only the largest response is kept
     pretraining: Literal["rbm", "whitening", "none"] = "none"
     fixed: bool = False  # fine-tuning leaves it as pretrained
@@ -110,6 +111,11 @@ class ConvSettings(RbmSettings, LayerSettings):
             if key != "hidden" and getattr(self, key) != type(self).model_fields[key].default:
                 raise ValueError(f"{key} has no effect unless pretraining is rbm")
         return self
+
+
+def side_after(side: int, size: int, stride: int, pool: int) -> int:
+    """Of a conv layer's output. Zeros around its input keep the side, less a pixel if the size is even."""
+    return ((side - 1 - (size + 1) % 2) // stride + 1) // pool
 
 
 class BinsSettings(LayerSettings):

@@ -75,6 +75,8 @@ class Spec(Settings):
             raise ValueError("kernel_rate has no effect without batch_norm and a conv layer that trains")
         if self.finetune.reconstruction and self.layers[0].gives_pictures:
             raise ValueError(f"a {self.layers[0].kind} layer cannot be undone, so reconstruction must be 0")
+        if self.finetune.add_mirror_image and self.finetune.reconstruction and not self.layers[0].is_frozen:
+            raise ValueError("add_mirror_image needs reconstruction at 0, since its code is of two pictures")
         if self.finetune.loss == "cross_entropy":
             if not self.layers[0].may_read_binary:
                 raise ValueError("cross_entropy needs binary visible units in the first layer")

@@ -22,6 +22,9 @@ class Options(VoteSettings):
     distance_floor: NonNegativeFloat | None = Field(  # type: ignore[assignment]
         None, description="added in quadrature to each distance, so that no near row decides alone"
     )
+    effort: Annotated[float, Field(ge=0.01, le=100)] = Field(
+        1.0, description="buys accuracy with time: 4 trains about four times as long (default: 1)"
+    )
     layers: Annotated[tuple[Width, ...], Field(min_length=1)] | None = Field(
         None, description="the widths of the dense layers, ending with the code, such as 500,250,30"
     )
@@ -37,10 +40,12 @@ class Options(VoteSettings):
         None, description="the weight of reconstruction (default: 0, or 1 without the neighborhood objective)"
     )
     patches: bool | None = Field(
-        None, description="put a patch RBM first (default: for pictures of at least 16x16)"
+        None, description="a patch RBM, or only dense layers, in place of the convolutions that pictures get"
     )
     augment: AugmentSettings | None = Field(
-        None, description="random changes to pictures, such as shift=0.06,rotation=12,flip (default: none)"
+        None,
+        description="random changes to pictures, such as shift=0.06,rotation=12,flip, or none "
+        "(default: those that held-out pictures bear)",
     )
     seed: Seed = Field(0, description="of the splits and the training")
     precision: Precision = Field("auto", description="of training")
@@ -52,6 +57,11 @@ class Options(VoteSettings):
     @property
     def draws_classes_together(self) -> bool:
         return self.neighborhood != 0
+
+    @property
+    def given_finetuning(self) -> dict[str, Any]:
+        given = self.model_dump(include=set(FINETUNING), exclude_none=True) | self.finetune
+        return given | {"augment": None} if self.augment == AugmentSettings() else given
 
     @field_validator("layers", mode="before")
     @classmethod
@@ -70,7 +80,7 @@ class Options(VoteSettings):
     def _list_changes(cls, value: Any) -> Any:
         if not isinstance(value, str):
             return value
-        changes = (change.strip().partition("=") for change in value.split(","))
+        changes = (change.strip().partition("=") for change in value.split(",") if change.strip() != "none")
         return {name: amount if has_amount else True for name, has_amount, amount in changes}
 
     @model_validator(mode="before")
@@ -90,6 +100,8 @@ class Options(VoteSettings):
 
     @model_validator(mode="after")
     def _all_take_effect(self) -> Self:
+        if self.effort != 1 and self.epochs is not None:
+            raise ValueError("`effort` and `epochs` both set the length of training. Give just one")
         if self.patch and self.patches is False:
             raise ValueError("the patch layer's settings have no effect unless `patches` is on")
         if "hidden_units" in self.rbm and self.layers and len(self.layers) == 1:

@@ -15,13 +15,13 @@ from sae_fknn.network.epochs import Log, Run
 from sae_fknn.network.layer import Below, Layer, Pretrained, Role, Trainable
 from sae_fknn.network.randomness import Randomness
 from sae_fknn.network.windows import random_patches, windows
-from sae_fknn.spec.layers import ConvSettings, Units
+from sae_fknn.spec.layers import ConvSettings, Units, side_after
 
 _MOST_PATCHES, _MOST_PATCH_VALUES = 100_000, 1 << 25
 _VARIANCE_FLOOR = 1e-5
 _WHITENING_FLOOR = 5e-4  # as a share of the patches' mean variance
 _RBM_FLOOR = 0.1  # likewise; an RBM would spend its units on the noise that a lower floor blows up
-_RESPONSES = {"cpu": 1 << 20, "cuda": 1 << 24}  # computed at a time, to stay in a processor's cache
+_RESPONSES = {"cpu": 1 << 22, "cuda": 1 << 26}  # bytes computed at a time, to stay in a processor's cache
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Conv(Layer):
     bias: Tensor
     image_shape: ImageShape  # of its input
     channels_last: bool  # whether its input is in that order too
+    stride: int
     pool: int
     fixed: bool
 
@@ -45,7 +46,7 @@ class Conv(Layer):
         inputs = inputs.to(run.compute.device)
         weight = _identity_start(settings.hidden, settings.size, shape[0], randomness)
         bias, is_on_conv = weight.new_zeros(settings.hidden), below.units is not None
-        layer = cls("gelu", weight, bias, shape, is_on_conv, settings.pool, settings.fixed)
+        layer = cls("gelu", weight, bias, shape, is_on_conv, settings.stride, settings.pool, settings.fixed)
         log: Log = []
         if settings.pretraining != "none":
             count = min(_MOST_PATCHES, _MOST_PATCH_VALUES // weight[0].numel())
@@ -69,9 +70,7 @@ class Conv(Layer):
         return Pretrained(layer, None, log)
 
     def __call__(self, values: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
-        weight, bias = self.weight.to(dtype), self.bias.to(dtype)
-        step = max(1, _RESPONSES[values.device.type] // (self.widths[-1] * self.pool**2))
-        return torch.cat([_rows(self.pooled(part.to(dtype), weight, bias)) for part in values.split(step)])
+        return _rows(self.pooled(values, self.bias, dtype))
 
     def pictures(self, rows: Tensor) -> Tensor:
         """A view of its input as (rows, channels, height, width)."""
@@ -80,16 +79,23 @@ class Conv(Layer):
             return rows.unflatten(1, (*sides, channels)).permute(0, 3, 1, 2)
         return rows.unflatten(1, self.image_shape)
 
-    def pooled(self, rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    def pooled(self, rows: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Tensor:
+        weight, bias = self.weight.to(dtype), bias if bias is None else bias.to(dtype)
+        most = _RESPONSES[rows.device.type] // dtype.itemsize
+        count = math.ceil(len(rows) * self.widths[-1] * self.pool**2 / most)
+        parts = [self._pooled(part.to(dtype), weight, bias) for part in rows.chunk(max(count, 1))]
+        return torch.cat(parts) if len(parts) > 1 else parts[0]
+
+    def _pooled(self, rows: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         pictures, size = self.pictures(rows), weight.shape[1]
         margin = (size - 1) // 2
         if pictures.is_cpu:
             # Unlike `contiguous`, `to` marks a single channel as last too.
             pictures = pictures.to(memory_format=torch.channels_last)
-            responses = conv2d(pictures, weight.permute(0, 3, 1, 2), bias, padding=margin)
+            responses = conv2d(pictures, weight.permute(0, 3, 1, 2), bias, self.stride, margin)
         else:
             # Only global flags keep cuDNN from rounding float32 to 10 bits, and from summing in any order.
-            patches = windows(pad(pictures, [margin] * 4), size).permute(0, 1, 2, 4, 5, 3)
+            patches = windows(pad(pictures, [margin] * 4), size, self.stride).permute(0, 1, 2, 4, 5, 3)
             responses = linear(patches.flatten(3), weight.flatten(1), bias).permute(0, 3, 1, 2)
         return max_pool2d(responses, self.pool) if self.pool > 1 else responses
 
@@ -106,12 +112,17 @@ class Conv(Layer):
 
     @property
     def output_shape(self) -> ImageShape:
-        height, width = (_side(side, self.weight.shape[1], self.pool) for side in self.image_shape[1:])
+        geometry = self.weight.shape[1], self.stride, self.pool
+        height, width = (side_after(side, *geometry) for side in self.image_shape[1:])
         return len(self.bias), height, width
 
     @property
     def widths(self) -> tuple[int, ...]:
         return math.prod(self.image_shape), math.prod(self.output_shape)
+
+    @property
+    def outline(self) -> tuple[str]:
+        return (f"conv{len(self.bias)}",)
 
     def trainable(self, sample: Tensor, role: Role) -> Trainable:
         return _TrainableConv(self, sample, role)
@@ -146,9 +157,7 @@ class _TrainableConv(Trainable):
     def __call__(self, values: Tensor, randomness: Randomness) -> Tensor:
         if self._dropout:
             values = values * randomness.dropout_like(values, self._dropout)
-        conv = self._conv
-        bias = None if self.statistics else conv.bias.to(values.dtype)
-        pictures = conv.pooled(values, conv.weight.to(values.dtype), bias)
+        pictures = self._conv.pooled(values, None if self.statistics else self._conv.bias, values.dtype)
         if self.statistics:
             (mean, variance), (shift,) = self.statistics, self.offsets
             pictures = batch_norm(
@@ -168,17 +177,12 @@ def _rows(pictures: Tensor) -> Tensor:
     return pictures.permute(0, 2, 3, 1).flatten(1)
 
 
-def _side(side: int, size: int, pool: int) -> int:
-    """Zeros around the picture keep its side, but for one pixel if the size is even."""
-    return (side - (size + 1) % 2) // pool
-
-
 def _checked_shape(shape: ImageShape | None, settings: ConvSettings, name: str) -> ImageShape:
     if shape is None:
         raise UserError(f"{name}: a conv layer needs pictures. If the rows are pictures, give `image_shape`.")
     side = min(shape[1:])
     lacks_patches = side < settings.size and settings.pretraining != "none"
-    if lacks_patches or not _side(side, settings.size, settings.pool):
+    if lacks_patches or not side_after(side, settings.size, settings.stride, settings.pool):
         raise UserError(
             f"{name}: its input of {shape[1]}×{shape[2]} pixels is too small for size {settings.size} "
             f"and pool {settings.pool}. Lower one of them, or pool less in the layers below."

@@ -81,7 +81,8 @@ class _PacedEnsemble(Trainable):
     def __init__(self, start: Ensemble, sample: Tensor, role: Role) -> None:
         assert role.lesson
         self._start, self._sample, self._role = start, sample, role
-        centered, (n_inputs, code) = sample - sample.mean(0), start.linear.shape[1:]
+        mean, path, (n_inputs, code) = sample.mean(0), start.path(), start.linear.shape[1:]
+        centered = sample - mean
         scales = torch.stack(
             [_emphasis(centered[own], role.lesson.labels[own]) for own in role.lesson.trains]
         )
@@ -94,11 +95,11 @@ class _PacedEnsemble(Trainable):
         self._linear = _principal(centered[:1000] * scales[:, None], start.linear) / self._linear_pace
         self._paces = [_WEIGHT_PACE / math.sqrt(size) for size in start.sizes[:-1]]
         self._paces[-1] /= math.sqrt(code)
-        self._weights = [weight.contiguous() / _WEIGHT_PACE for weight, _ in start.path()]
+        self._weights = [weight.contiguous() / _WEIGHT_PACE for weight, _ in path]
         self._weights[-1] *= _FIRST_SHARE
-        self._biases = [0.3 * bias.contiguous() for _, bias in start.path()[:-1]]
+        self._biases = [0.3 * bias.contiguous() for _, bias in path[:-1]]
         # Distances do not depend on the code's bias, so it only centres the first codes.
-        self._shift = -(sample.mean(0) * scales)[:, None] @ self._linear * self._linear_pace
+        self._shift = -(mean * scales)[:, None] @ self._linear * self._linear_pace
 
         self.weights = [self._linear, *self._weights]
         self.offsets = [self._gains, self._log_spread, *self._biases]
