@@ -103,9 +103,7 @@ autoencoders:
     reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true,
     augment: {shift: 0.05, rotation: 12.0, stretch: 0.15, shear: 0.2, elastic: 0.03}}
   cifar10_unsupervised: {dataset: cifar10, top: cifar10_patch_4, row: unsupervised,
-    epochs: 8, batch_size: 500, learning_rate: 0.004, weight_decay: 0.05, batch_norm: true, input_dropout: 0.15,
-    neighborhood: 0.1, neighbors: views, temperature: 0.5, unit_length: true,
-    augment: {crop: 0.4, flip: true, color: 0.8, grey: 0.25, light: 0.2, copies: 6}, add_mirror_image: true}
+    epochs: 4, weight_decay: 0.05, batch_norm: true, input_dropout: 0.2}
   cifar10_augmented: {dataset: cifar10, top: cifar10_conv_code, row: augmented,
     epochs: 17, learning_rate: 0.01, kernel_rate: 0.07, batch_norm: true,
     reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true,

@@ -1,14 +1,11 @@
 """The one way in which loops are compiled."""
 
 from collections.abc import Callable
-from typing import TypeVar
 
 from numba import njit
 
-Function = TypeVar("Function", bound=Callable[..., object])
 
-
-def compiled(*fastmath: str) -> Callable[[Function], Function]:
+def compiled[Function: Callable[..., object]](*fastmath: str) -> Callable[[Function], Function]:
     """Compile at the first call, to run outside the interpreter lock. `fastmath` names LLVM's liberties."""
 
     def decorate(function: Function) -> Function:

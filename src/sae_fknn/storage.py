@@ -76,7 +76,7 @@ def _opened(path: Path) -> Iterator[tuple[Any, dict[str, Any]]]:
     try:
         with safe_open(path, framework="numpy") as file:
             yield file, json.loads(file.metadata()[_KEY])
-    except (SafetensorError, KeyError, TypeError, ValueError):
+    except SafetensorError, KeyError, TypeError, ValueError:
         raise UserError(f"{path} is damaged, or was not written by sae-fknn.") from None
 
 

@@ -9,6 +9,7 @@ from sae_fknn.spec.vote import VoteSettings
 from study.baseline import Baseline
 from study.predictions import Predictions
 from study.split_votes import vote_on
+lazy from sae_fknn.pca import fit_pca
 
 
 class PcaFknnSettings(VoteSettings):
@@ -17,8 +18,6 @@ class PcaFknnSettings(VoteSettings):
 
 
 def run(dataset: Dataset, settings: PcaFknnSettings) -> Predictions:
-    from sae_fknn.pca import fit_pca
-
     inputs, split = dataset.inputs(), dataset.split
     pca = fit_pca(inputs[split.fit], settings.components)
     errors = {

@@ -2,11 +2,14 @@
 
 import numpy as np
 from pydantic import Field, PositiveFloat
+lazy from sklearn.linear_model import RidgeClassifier
+lazy from sklearn.preprocessing import PolynomialFeatures
 
 from sae_fknn.data.dataset import Dataset
 from sae_fknn.spec.base import Settings
 from study.baseline import Baseline, Predict, fit_and_predict
 from study.predictions import Predictions
+lazy from sae_fknn.pca import fit_pca
 
 
 class PcaQuadraticSettings(Settings):
@@ -15,11 +18,6 @@ class PcaQuadraticSettings(Settings):
 
 
 def run(dataset: Dataset, settings: PcaQuadraticSettings) -> Predictions:
-    from sklearn.linear_model import RidgeClassifier
-    from sklearn.preprocessing import PolynomialFeatures
-
-    from sae_fknn.pca import fit_pca
-
     components = min(settings.components, dataset.scaling.n_inputs, dataset.split.n_fit)
 
     def fit(inputs: np.ndarray, labels: np.ndarray) -> Predict:

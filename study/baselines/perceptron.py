@@ -7,6 +7,7 @@ from sae_fknn.data.dataset import Dataset
 from sae_fknn.spec.classifiers import PerceptronSettings
 from study.baseline import Baseline, Predict, fit_and_predict
 from study.predictions import Predictions
+lazy from sae_fknn.perceptron import train_perceptron
 
 
 class SeededSettings(PerceptronSettings):
@@ -14,8 +15,6 @@ class SeededSettings(PerceptronSettings):
 
 
 def run(dataset: Dataset, settings: SeededSettings) -> Predictions:
-    from sae_fknn.perceptron import train_perceptron
-
     def fit(inputs: np.ndarray, labels: np.ndarray) -> Predict:
         wanted = labels[:, None] == np.arange(len(dataset.classes))
         units = train_perceptron(inputs, wanted, settings, np.random.default_rng(settings.seed))

@@ -1,12 +1,17 @@
 """A support vector machine with a Gaussian kernel, on leading principal components."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 from pydantic import PositiveFloat, PositiveInt
+lazy from sklearn.svm import SVC
 
 from sae_fknn.data.dataset import Dataset
 from sae_fknn.spec.base import Settings
+from sae_fknn.threads import thread_count
 from study.baseline import Baseline, Predict, fit_and_predict
 from study.predictions import Predictions
+lazy from sae_fknn.pca import fit_pca
 
 
 class SvmSettings(Settings):
@@ -17,19 +22,14 @@ class SvmSettings(Settings):
 
 
 def run(dataset: Dataset, settings: SvmSettings) -> Predictions:
-    from concurrent.futures import ThreadPoolExecutor
-
-    from sklearn.svm import SVC
-
-    from sae_fknn.pca import fit_pca
-    from sae_fknn.threads import thread_count
-
     components = min(settings.components, dataset.scaling.n_inputs, dataset.split.n_fit)
 
     def fit(inputs: np.ndarray, labels: np.ndarray) -> Predict:
         kept = np.sort(np.random.default_rng(0).permutation(len(inputs))[: settings.rows])
         pca = fit_pca(inputs[kept], components)
-        model = SVC(C=settings.c, gamma=settings.gamma / (pca.variances.sum() or 1.0), cache_size=1000)
+        model = SVC(
+            C=settings.c, gamma=settings.gamma / (pca.variances.sum() or 1.0), cache_size=1000, random_state=0
+        )
         model.fit(pca.transform(inputs[kept]), labels[kept])
 
         def predict(rows: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ from sae_fknn.data.dataset import Dataset
 from sae_fknn.spec.classifiers import TangentKnnSettings
 from study.baseline import Baseline, UnsuitedError
 from study.predictions import Predictions
+lazy from sae_fknn.neighbors.tangent import TangentReferences
 
 
 def run(dataset: Dataset, settings: TangentKnnSettings) -> Predictions:
@@ -13,7 +14,6 @@ def run(dataset: Dataset, settings: TangentKnnSettings) -> Predictions:
     pictures, labels, split, shape = dataset.values, dataset.labels, dataset.split, dataset.schema.image_shape
     if shape is None or shape[0] != 1 or np.isnan(pictures.sum()):
         raise UnsuitedError("it needs grey pictures")
-    from sae_fknn.neighbors.tangent import TangentReferences
 
     def classify(known: slice, queries: slice) -> np.ndarray:
         references = TangentReferences(

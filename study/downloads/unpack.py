@@ -36,7 +36,7 @@ def unpack(archive: Path, contents: Contents, destination: Path) -> None:
                 _copy_verified(stream, name, content, targets[name])
             else:
                 _copy_members(stream, contents, targets)
-        except (tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError):
+        except tarfile.TarError, gzip.BadGzipFile, zlib.error, EOFError:
             raise BadArchiveError("damaged or cut short") from None
 
 

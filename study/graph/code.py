@@ -25,6 +25,7 @@ class _Module(NamedTuple):
     digest: str
     imports: set[str]  # some are names within a module, or other projects' modules
     by_name: set[str]  # the packages of its `import_module(f"package.{name}")`
+    offers: dict[str, str]  # lazy imports that it never uses itself, by the name that others import
 
 
 class Code:
@@ -48,7 +49,10 @@ class Code:
             if not (name := waiting.pop()) or name in found:
                 continue
             found.add(name)
-            waiting.append(name.rpartition(".")[0])
+            above, _, own = name.rpartition(".")
+            waiting.append(above)
+            if above in self._files:
+                waiting.append(self._parsed(above).offers.get(own, ""))
             if name in self._files:
                 module = self._parsed(name)
                 waiting += module.imports
@@ -70,22 +74,30 @@ class Code:
         except SyntaxError as error:
             raise UserError(f"{path}, line {error.lineno}: {error.msg}.") from None
         package = name if path.stem == "__init__" else name.rpartition(".")[0]
-        imports, by_name = set(), set()
+        imports, by_name, used = set(), set(), set()
+        lazy: dict[str, str] = {}
         for node in _running_nodes(tree):
             match node:
+                case ast.Name(word):
+                    used.add(word)
                 case ast.Import():
                     imports |= {alias.name for alias in node.names}
                 case ast.ImportFrom():
                     above = package.rsplit(".", node.level - 1)[0] if node.level else None
                     base = ".".join(filter(None, [above, node.module]))
-                    imports |= {f"{base}.{alias.name}" for alias in node.names}
+                    named = {alias.asname or alias.name: f"{base}.{alias.name}" for alias in node.names}
+                    if node.is_lazy:
+                        lazy |= named
+                    else:
+                        imports.update(named.values())
                 case ast.Call(ast.Name("import_module") | ast.Attribute(_, "import_module"), [argument, *_]):
                     match argument:
                         case ast.Constant(str(module)):
                             imports.add(module)
                         case ast.JoinedStr([ast.Constant(str(start)), _]) if start.endswith("."):
                             by_name.add(start[:-1])
-        return _Module(_hashed(_essence(tree)), imports, by_name)
+        imports |= {lazy.pop(word) for word in used & set(lazy)}
+        return _Module(_hashed(_essence(tree)), imports, by_name, lazy)
 
 
 def _running_nodes(tree: ast.AST) -> Iterator[ast.AST]:

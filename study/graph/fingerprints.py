@@ -27,12 +27,7 @@ class Order:
     choices: Choices = field(default_factory=dict)
 
     def fingerprint(self, code: Code) -> dict[str, Any]:
-        return code.fingerprint(f"stages.{self.stage}", self.all_choices) | self.facts
-
-    @property
-    def all_choices(self) -> Choices:
-        # The package's __init__ can import an estimator by name, which no stage asks it to do.
-        return {"sae_fknn.estimators": (), **self.choices}
+        return code.fingerprint(f"stages.{self.stage}", self.choices) | self.facts
 
 
 def registered_baselines(code: Code) -> dict[str, Baseline]:

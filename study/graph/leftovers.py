@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ruamel.yaml import YAML
+lazy from dvc.repo import Repo
 
 from study import paths
 from study.params import Params
@@ -34,8 +35,6 @@ def remove_leftovers(params: Params, fingerprints: Collection[Path]) -> None:
 
 def _remove_unwanted_outputs() -> None:
     """dvc.lock says what was written, and DVC's own graph what is still wanted."""
-    from dvc.repo import Repo
-
     with Repo(".") as repo:
         wanted = {(out.stage.addressing, Path(out.fs_path).resolve()) for out in repo.index.outs}
     yaml = YAML()

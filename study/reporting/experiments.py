@@ -63,7 +63,7 @@ def spelled(value: Any) -> str:
 def as_number(value: Any) -> float | None:
     try:
         return float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 
@@ -116,4 +116,4 @@ def summary_text(sweep: Sweep) -> str:
             [*group.values, str(len(group.trials)), str(val), f"({group.spread('error_pct')})", mark]
         )
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    return "\n".join("  ".join(map(str.rjust, line, widths)).rstrip() for line in lines)
+    return "\n".join("  ".join(map(str.rjust, line, widths, strict=True)).rstrip() for line in lines)

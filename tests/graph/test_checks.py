@@ -61,7 +61,7 @@ def params_with(monkeypatch):
         ("knn.mnist.feature_weights", [1, 2], "give 30"),
         ("knn.mnist", REMOVE, "needs an entry knn.mnist"),
         ("knn.minst", {}, "minst is not an autoencoder"),
-        ("baselines.mnist.svm", {}, "svm is not a baseline"),
+        ("baselines.mnist.forest", {}, "forest is not a baseline"),
         ("baselines.mnist.raw_knn", {"k": 0}, "baselines.mnist.raw_knn.k"),
     ],
 )

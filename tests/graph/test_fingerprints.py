@@ -63,6 +63,21 @@ def test_imports_are_followed_however_they_are_written(tmp_path):
     assert everything - chosen == {"study.typed", "study.kinds.b"}
 
 
+def test_a_lazy_import_counts_only_where_it_is_used(tmp_path):
+    (tmp_path / "study").mkdir()
+    files = {
+        "shop": "lazy from study.a import used\nlazy from study.b import asked\n"
+        "lazy from study.c import idle\nused()",
+        "start": "from study.shop import asked",
+    }
+    for name, text in (dict.fromkeys("abc", "") | files).items():
+        (tmp_path / f"study/{name}.py").write_text(text)
+    assert Code(tmp_path).reached("study.start", {}) & {"study.a", "study.b", "study.c"} == {
+        "study.a",
+        "study.b",
+    }
+
+
 def test_a_librarys_release_counts_and_its_build_does_not(tmp_path, monkeypatch):
     hash_of(tmp_path, "from torch.nn import functional\nimport tqdm")
     monkeypatch.setattr(code, "_public_version", code._public_version.__wrapped__)
@@ -98,7 +113,7 @@ def changed_by(project, *patterns):
 @pytest.mark.parametrize(
     ("edited", "expected"),
     [
-        ("src/*/cli/*.py src/*/estimators/*.py src/*/spec/options.py src/*/spec/defaults.py", ""),
+        ("src/*/cli/*.py src/*/estimators/*.py src/*/spec/options.py src/*/spec/defaults/*.py", ""),
         ("study/baselines/mlp.py", "baseline@digits-mlp"),
         ("src/*/neighbors/tangent.py", "baseline@digits-tangent_knn"),
         ("src/*/data/readers/**/*.py", "prepare@digits"),

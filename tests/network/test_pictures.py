@@ -46,7 +46,7 @@ def test_two_views_of_a_row_are_different_copies_of_it(run):
     images = torch.arange(20.0)[:, None] + run.randomness(0).uniform(20, 1800) / 2
     views = Views(images, SHAPE, Network(), AugmentSettings(shift=0.2, copies=2), run)
     rows = torch.tensor([7, 3, 19])
-    first, second = views.changed(rows, 2, run.randomness(1)).chunk(2)
+    first, second = views.changed(rows, 2, 1, run.randomness(1)).chunk(2)
     assert (first != second).any(1).all()
     assert (first.floor() == rows[:, None]).all() and (second.floor() == rows[:, None]).all()
 

@@ -40,7 +40,7 @@ def test_every_module_that_a_stage_imported_is_in_its_fingerprint(trained):
         )
         imported = set(json.loads(record.read_bytes()))
         own = {module for module in imported if module.partition(".")[0] in ("sae_fknn", "stages", "study")}
-        assert len(own) > 4 and own <= code.reached(f"stages.{order.stage}", order.all_choices), name
+        assert len(own) > 4 and own <= code.reached(f"stages.{order.stage}", order.choices), name
 
 
 def test_the_stages_of_a_new_vote_load_no_heavy_library(trained):
@@ -61,7 +61,9 @@ def test_a_docstring_retrains_nothing_and_code_does(project):
     assert project.stages_run_by("repro") == {"check"}
     with (project.path / "src/sae_fknn/network/finetuning.py").open("a") as file:
         file.write("\nUNUSED = 1\n")
-    assert project.stages_run_by("repro") == on_digits("finetune")  # to the same bytes, so nothing follows
+    assert project.stages_run_by("repro") == on_digits(
+        "finetune widths"
+    )  # to the same bytes, so nothing follows
 
 
 def test_a_new_k_only_votes_again(project):

@@ -20,7 +20,7 @@ from tests.pipeline.projects import ROOT, only_digits_briefly
 
 ROWS = [
     "sae_fknn", "sae_knn", "sae_linear", "pretrained_fknn", "pca_fknn", "raw_fknn", "raw_knn",
-    "perceptron", "logistic", "mlp", "pca_quadratic", "tangent_knn",
+    "perceptron", "logistic", "mlp", "pca_quadratic", "svm", "tangent_knn",
 ]  # fmt: skip
 
 

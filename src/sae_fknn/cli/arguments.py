@@ -3,7 +3,7 @@
 import argparse
 import re
 from pathlib import Path
-from typing import Any, Literal, NoReturn, TypeVar, get_args, get_origin
+from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from sae_fknn.errors import UserError
 from sae_fknn.spec.base import Settings
@@ -11,8 +11,6 @@ from sae_fknn.spec.data import DataSettings, ReadOptions
 from sae_fknn.spec.options import SECTIONS, Options
 from sae_fknn.spec.vote import VoteSettings
 from sae_fknn.version import VERSION
-
-AnySettings = TypeVar("AnySettings", bound=Settings)
 
 _FIELDS = DataSettings.model_fields | Options.model_fields
 _LISTS = ("ignore", "keep", "words", "missing", "augment")  # a repeated flag adds to these
@@ -106,7 +104,7 @@ def given(kind: type[Settings], arguments: argparse.Namespace) -> dict[str, Any]
     }
 
 
-def settings_from(kind: type[AnySettings], values: dict[str, Any]) -> AnySettings:
+def settings_from[AnySettings: Settings](kind: type[AnySettings], values: dict[str, Any]) -> AnySettings:
     try:
         return kind.parse(values, "")
     except UserError as error:

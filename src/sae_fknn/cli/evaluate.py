@@ -2,7 +2,6 @@
 
 import logging
 from argparse import Namespace
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,8 +11,9 @@ from sae_fknn.data.copies import copy_groups, row_keys
 from sae_fknn.data.labels import is_missing, label_positions
 from sae_fknn.errors import UserError
 
-if TYPE_CHECKING:
-    from sae_fknn.model.answers import Classifier
+# Lazy, so that bad data is refused without waiting for torch.
+lazy from sae_fknn.model.answers import Classifier
+lazy from sae_fknn.model.assessment import scores_of
 
 _log = logging.getLogger(__name__)
 # One row encoded twice differs by float32 rounding, relative to the codes' size.
@@ -22,8 +22,6 @@ _SAME_CODE = 1e-5
 
 def run(arguments: Namespace) -> None:
     classifier, samples = classifier_and_samples(arguments, labelled=True)
-    from sae_fknn.model.assessment import scores_of
-
     assert samples.labels is not None
     model = classifier.model
     truth, labelled = label_positions(samples.labels, model.classes), _labelled(samples.labels)
@@ -55,7 +53,7 @@ def _labelled(labels: np.ndarray) -> np.ndarray:
     return labelled
 
 
-def _encoded(classifier: "Classifier", values: np.ndarray) -> tuple[np.ndarray, int]:
+def _encoded(classifier: Classifier, values: np.ndarray) -> tuple[np.ndarray, int]:
     """The codes, and how many of them are those of training rows."""
     codes = classifier.encode(values)
     found = classifier.references.poll(codes, 1).neighbors

@@ -16,6 +16,11 @@ from sae_fknn.errors import UserError
 from sae_fknn.model.file import Model, check_destination, save_model
 from sae_fknn.spec.data import DataSettings
 
+# Lazy, so that bad data is refused without waiting for torch.
+lazy from sae_fknn.model.assessment import assess, dataset_to_assess
+lazy from sae_fknn.model.fitting import fit_model
+lazy from sae_fknn.network.network import Network
+
 _log = logging.getLogger(__name__)
 
 
@@ -24,10 +29,6 @@ def run(arguments: Namespace) -> None:
     _check_apart(arguments.out, arguments.data)
     check_destination(arguments.out)
     samples = read_labelled(arguments.data, settings)
-    # After the reading, so that bad data is refused without waiting for torch.
-    from sae_fknn.model.assessment import assess, dataset_to_assess
-    from sae_fknn.model.fitting import fit_model
-
     dataset = dataset_to_assess(*samples, settings, options)
     del samples
     column = dataset.schema.label_column
@@ -44,8 +45,6 @@ def run(arguments: Namespace) -> None:
 
 
 def _description(model: Model, dataset: Dataset) -> dict[str, Any]:
-    from sae_fknn.network.network import Network
-
     network, split = Network.from_storage(*model.network), dataset.split
     counts = np.bincount(dataset.labels[dataset.labels >= 0], minlength=len(model.classes)).tolist()
     finetune = (model.spec or {})["finetune"]

@@ -1,7 +1,6 @@
 """How the commands that apply a model begin."""
 
 from argparse import Namespace
-from typing import TYPE_CHECKING
 
 from sae_fknn.cli.arguments import given, settings_from
 from sae_fknn.data.readers.samples import Samples
@@ -10,17 +9,14 @@ from sae_fknn.model.reading import read_like_training
 from sae_fknn.spec.data import ReadOptions
 from sae_fknn.spec.options import Options
 
-if TYPE_CHECKING:
-    from sae_fknn.model.answers import Classifier
+# Lazy, so that bad data is refused without waiting for torch.
+lazy from sae_fknn.model.answers import Classifier
 
 
-def classifier_and_samples(arguments: Namespace, *, labelled: bool) -> tuple["Classifier", Samples]:
+def classifier_and_samples(arguments: Namespace, *, labelled: bool) -> tuple[Classifier, Samples]:
     flags = given(ReadOptions, arguments)
     settings_from(ReadOptions, flags)
     device = settings_from(Options, given(Options, arguments)).device
     model = load_model(arguments.model)
     samples = read_like_training(arguments.data, model, flags, labelled=labelled)
-    # After the reading, so that bad data is refused without waiting for torch.
-    from sae_fknn.model.answers import Classifier
-
     return Classifier(model, device), samples

@@ -36,7 +36,7 @@ class Schema:
         return values if is_date.all() or not is_date.any() else values[:, ~is_date]
 
     @classmethod
-    def from_json(cls, values: dict[str, Any]) -> "Schema":
+    def from_json(cls, values: dict[str, Any]) -> Schema:
         shape = values["image_shape"]
         # Models of format 1 store no levels, and took the whole range of each type.
         levels = {"integer": [0.0, 65535.0], "float": [0.0, 1.0]} if shape else None
@@ -91,7 +91,7 @@ class Dataset:
 
     def resplit(
         self, fit_rows: np.ndarray, val_rows: np.ndarray, test_rows: np.ndarray, scaling_kind: ScalingKind
-    ) -> "Dataset":
+    ) -> Dataset:
         """These rows, by position, with the same classes and a scaling learnt from `fit_rows`."""
         order = np.concatenate([fit_rows, val_rows, test_rows]).astype(np.intp)
         values, split = self.values[order], Split(len(fit_rows), len(val_rows), len(test_rows))
@@ -105,7 +105,7 @@ class Dataset:
         return arrays, {"classes": self.classes, "split": asdict(self.split), "schema": asdict(self.schema)}
 
     @classmethod
-    def from_storage(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> "Dataset":
+    def from_storage(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Dataset:
         return cls(
             arrays["values"],
             arrays["labels"],

@@ -14,13 +14,13 @@ class Origins:
     places: np.ndarray  # (rows,) each row's number in its source, counted from 0, or else its name
 
     @classmethod
-    def of(cls, n_rows: int, names: list[str] | None = None) -> "Origins":
+    def of(cls, n_rows: int, names: list[str] | None = None) -> Origins:
         return cls(np.array(names, object) if names else np.arange(n_rows, dtype=np.int32))
 
-    def __getitem__(self, rows: slice | np.ndarray) -> "Origins":
+    def __getitem__(self, rows: slice | np.ndarray) -> Origins:
         return Origins(self.places[rows])
 
-    def __add__(self, other: "Origins") -> "Origins":
+    def __add__(self, other: Origins) -> Origins:
         return Origins(np.concatenate([self.places, other.places]))
 
     def texts(self) -> list[str]:
@@ -30,5 +30,5 @@ class Origins:
         return pack_texts(self.texts()) if self.places.dtype == object else self.places
 
     @classmethod
-    def from_array(cls, array: np.ndarray) -> "Origins":
+    def from_array(cls, array: np.ndarray) -> Origins:
         return cls(np.array(unpack_texts(array), object) if array.dtype == np.uint8 else array)

@@ -96,7 +96,7 @@ class Scaling:
         return own | with_prefix("indicators", vars(self.indicators))
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> "Scaling":
+    def from_arrays(cls, arrays: dict[str, np.ndarray]) -> Scaling:
         """What a file of format 1 lacks takes its default."""
         stored = {part.name: arrays[part.name] for part in fields(cls) if part.name in arrays}
         own: dict[str, Any] = {name: array if array.ndim else array.item() for name, array in stored.items()}
@@ -116,7 +116,7 @@ class Scaling:
             scaled[far] = np.copysign(self.linear_to + np.log1p(np.log1p(excess)), scaled[far])
 
 
-def fit_scaling(values: np.ndarray, kind: ScalingKind = "auto", schema: "Schema | None" = None) -> Scaling:
+def fit_scaling(values: np.ndarray, kind: ScalingKind = "auto", schema: Schema | None = None) -> Scaling:
     """`unit` maps the range to [0, 1]. `centered` standardises all columns as one, `standard` each alone."""
     is_image = schema is not None and schema.image_shape is not None
     kinds = (schema and schema.kinds) or ["number"] * values.shape[1]

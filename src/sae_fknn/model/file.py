@@ -59,7 +59,7 @@ class Model:
         k: int,
         p: float,
         read_options: dict[str, Any],
-    ) -> "Model":
+    ) -> Model:
         """A model whose references are the data set's training rows, which `codes` holds."""
         rows = dataset.split.train
         return cls(
@@ -119,5 +119,5 @@ def load_model(path: Path | str) -> Model:
             keys=arrays["keys"],
             **{name: meta[name] for name in _PLAIN},
         )
-    except (KeyError, TypeError):
+    except KeyError, TypeError:
         raise UserError(f"{path} is an incomplete model. Train it again.") from None

@@ -1,7 +1,7 @@
 """A quick first network, whose held-out pictures settle the augmentation and the shortcut of the real one.
 
-A flip turns b into d, and leaves a cat a cat. So the pilot trains with only the mild changes, and is then shown
-pictures under each change alone. One that costs it much of its lead over guessing alters what the classes mean.
+A flip turns b into d, and leaves a cat a cat. So the pilot trains with only the mild changes, and is then
+shown pictures under each change alone. One that costs it much of its lead over guessing alters the classes.
 """
 
 import logging

@@ -8,6 +8,7 @@ import numpy as np
 from sae_fknn.neighbors.poll import Poll, Vote
 from sae_fknn.neighbors.table import FeatureWeights, Neighbors, as_rows, check_k, without_self
 from sae_fknn.neighbors.ties import Copies, Tally, through_ties
+lazy from sae_fknn.neighbors.search import NeighborIndex  # loads numba
 
 _BLOCK_VALUES = 1 << 20
 
@@ -24,8 +25,6 @@ class References:
         feature_weights: FeatureWeights = None,
         distance_floor: float = 0.0,
     ) -> None:
-        from sae_fknn.neighbors.search import NeighborIndex  # loads numba, which stored polls do without
-
         self.points, self.labels, self.n_classes = as_rows(points), labels, n_classes
         self.distance_floor = distance_floor
         self._copies = Copies.among(self.points)

@@ -20,12 +20,12 @@ class Neighbors(NamedTuple):
     def depth(self) -> int:
         return self.indices.shape[1]
 
-    def first(self, k: int) -> "Neighbors":
+    def first(self, k: int) -> Neighbors:
         """What a search for `k` neighbours would have found."""
         check_k(k, self.depth, "stored neighbours")
         return Neighbors(self.distances[:, :k], self.indices[:, :k])
 
-    def of_queries(self, queries: np.ndarray) -> "Neighbors":
+    def of_queries(self, queries: np.ndarray) -> Neighbors:
         return Neighbors(self.distances[queries], self.indices[queries])
 
 

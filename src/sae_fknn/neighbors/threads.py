@@ -7,16 +7,13 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib import import_module
 from threading import Lock
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
 
 from sae_fknn.threads import thread_count
 
-Result = TypeVar("Result")
 
-
-def map_blocks(work: Callable[[slice], Result], n_rows: int, block_rows: int) -> list[Result]:
+def map_blocks[Result](work: Callable[[slice], Result], n_rows: int, block_rows: int) -> list[Result]:
     """`work` on each block, in order. It should spend its time outside the interpreter lock."""
     blocks = [slice(start, min(start + block_rows, n_rows)) for start in range(0, n_rows, block_rows)]
     workers = min(thread_count(), len(blocks))

@@ -34,9 +34,6 @@ def augment(
         grey = warped.mean(1, keepdim=True)
         noise = settings.color * (2 * randomness.uniform(n, shape[0] + 1, 1, 1) - 1)
         warped = torch.lerp(grey, warped, 1 + noise[:, :1]) * (1 + noise[:, 1:] / 2)
-    if settings.grey:
-        is_grey = randomness.uniform(n, 1, 1, 1) < settings.grey
-        warped = torch.where(is_grey, warped.mean(1, keepdim=True), warped)
     if settings.light:
         # Each of gain and offset is a random plane: a level, and a slope in some direction.
         gain, offset = (settings.light * randomness.normal(2, n, 3) @ basis[:3]).view(2, n, 1, *shape[1:])

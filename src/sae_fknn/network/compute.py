@@ -18,7 +18,7 @@ class Compute:
     dtype: torch.dtype  # of matrix products and activations; weights stay float32
 
     @classmethod
-    def choose(cls, precision: str = "auto", device: str = "auto") -> "Compute":
+    def choose(cls, precision: str = "auto", device: str = "auto") -> Compute:
         if precision not in ("auto", "bfloat16", "float32") or device not in ("auto", "cpu", "cuda"):
             raise UserError(
                 "precision is auto, bfloat16 or float32, and device is auto, cpu or cuda; "
@@ -32,7 +32,7 @@ class Compute:
         return cls(torch.device("cuda" if on_cuda else "cpu"), getattr(torch, precision))
 
     @property
-    def exact(self) -> "Compute":
+    def exact(self) -> Compute:
         return Compute(self.device, torch.float32)
 
 
@@ -75,5 +75,5 @@ def _onednn_works() -> bool:
     try:
         is_right = _onednn_product(rows, rows.T, None).equal(rows @ rows.T)
         return is_right and torch.cpu.get_capabilities().get("avx512_f", False)
-    except (AttributeError, RuntimeError, TypeError):
+    except AttributeError, RuntimeError, TypeError:
         return False

@@ -51,7 +51,7 @@ def finetune(
 ) -> Finetuned:
     """Train on the scaled `inputs`. `groups` is equal for copies. `validation` rows only feed the log."""
     if settings.uses_labels and labels is None:
-        raise UserError(f"{run.name}: these objectives need labels.")
+        raise UserError(f"{run.name}: its objective needs labels.")
     if settings.softmax and labels is not None and network.code_width != labels.max() + 1:
         raise UserError(
             f"{run.name}: softmax needs a code of {labels.max() + 1} numbers, one for each class."
@@ -96,7 +96,7 @@ def finetune(
 def _folds(learner: Learner, views: Views, trains: Tensor) -> list[Fold]:
     rows = torch.arange(trains.shape[1], device=trains.device)[:, None]
     codes = in_chunks(lambda part: learner.plain_codes(views.plain(part[:, 0])).transpose(0, 1), rows)
-    return list(map(Fold, codes.transpose(0, 1).cpu().numpy(), ~trains.cpu().numpy()))
+    return list(map(Fold, codes.transpose(0, 1).cpu().numpy(), ~trains.cpu().numpy(), strict=True))
 
 
 def _randomized(network: Network, randomness: Randomness) -> Network:

@@ -26,8 +26,8 @@ class Below(NamedTuple):
 
 
 class Pretrained(NamedTuple):
-    layer: "Layer"
-    mirror: "Layer | None"  # its part of the decoder, if it can be undone
+    layer: Layer
+    mirror: Layer | None  # its part of the decoder, if it can be undone
     log: Log
 
 
@@ -60,7 +60,7 @@ class Trainable(ABC):
     def __call__(self, values: Tensor, randomness: Randomness) -> Tensor: ...
 
     @abstractmethod
-    def folded(self) -> "Layer":
+    def folded(self) -> Layer:
         """The same function as a plain layer, in which a row's output never depends on other rows."""
 
     def plain(self, values: Tensor) -> Tensor:

@@ -32,7 +32,7 @@ class Machine:
     def tensors(self) -> dict[str, Tensor]:
         return {"weight": self.weight, "visible_bias": self.visible_bias, "hidden_bias": self.hidden_bias}
 
-    def to(self, compute: Compute) -> "Machine":
+    def to(self, compute: Compute) -> Machine:
         weight, visible_bias, hidden_bias = (
             t.to(compute.device, compute.dtype) for t in self.tensors.values()
         )

@@ -41,12 +41,12 @@ class Network:
     shortcut: tuple[Layer, ...] = ()  # from the inputs to a term that is added to the finished code
 
     @property
-    def front(self) -> "Network":
+    def front(self) -> Network:
         """The frozen layers at the bottom. The decoder rebuilds their features."""
         return Network(tuple(takewhile(lambda layer: layer.is_frozen, self.encoder)))
 
     @property
-    def back(self) -> "Network":
+    def back(self) -> Network:
         return replace(self, encoder=self.encoder[len(self.front.encoder) :])
 
     @property
@@ -72,7 +72,7 @@ class Network:
     def n_weights(self) -> int:
         return sum(tensor.numel() for layer in self.encoder for tensor in layer.tensors.values())
 
-    def to(self, device: torch.device | str) -> "Network":
+    def to(self, device: torch.device | str) -> Network:
         parts: dict[str, Any] = {
             part: tuple(layer.to(device) for layer in getattr(self, part)) for part in _PARTS
         }
@@ -159,7 +159,7 @@ class Network:
         return arrays, meta
 
     @classmethod
-    def from_storage(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> "Network":
+    def from_storage(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Network:
         def layer(name: str, others: dict[str, Any]) -> Layer:
             fields: dict[str, Any] = {
                 key: tuple(value) if isinstance(value, list) else value for key, value in others.items()

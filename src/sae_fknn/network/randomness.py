@@ -18,7 +18,7 @@ class Randomness:
         self._pools: dict[object, Tensor] = {}
         self._lender: Randomness | None = None
 
-    def borrow_pools(self, lender: "Randomness") -> None:
+    def borrow_pools(self, lender: Randomness) -> None:
         """Take dropout from the pools of a stream that outlives this one, to spare short epochs a draw."""
         self._pools, self._lender = lender._pools, lender
 

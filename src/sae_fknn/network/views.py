@@ -28,9 +28,8 @@ class Views:
             raise UserError(
                 f"{run.name}: augment needs pictures. If the rows are pictures, give `image_shape`."
             )
-        if changes and (changes.color or changes.grey) and shape and shape[0] == 1:
-            name = "color" if changes.color else "grey"
-            raise UserError(f"{run.name}: augment's {name} has no effect on grey pictures. Leave it out.")
+        if changes and changes.color and shape and shape[0] == 1:
+            raise UserError(f"{run.name}: augment's color has no effect on grey pictures. Leave it out.")
         self._inputs = inputs.to(run.compute.device)
         self._shape, self._front, self._changes, self._run = shape, front, changes, run
 

@@ -39,7 +39,6 @@ class AugmentSettings(Settings):
     elastic: Fraction = 0.0  # the standard deviation of a smooth random displacement
     flip: bool = False
     color: Fraction = 0.0
-    grey: Fraction = 0.0  # the share of pictures that lose their colour
     light: Fraction = 0.0  # the standard deviation of brightness and contrast, and of their slopes
     whole_pixels: bool = False  # take the nearest pixel, since blending four blurs the picture
     # Above 0, this many changed copies of the data are made once and reused, to spare a patch layer's work.

@@ -9,6 +9,7 @@ from sae_fknn.data.dataset import ImageShape, Schema
 from sae_fknn.data.readers.limits import check_size
 from sae_fknn.data.readers.samples import Request, Samples
 from sae_fknn.errors import UserError
+lazy from sae_fknn.data.readers.pixels import resize_array
 
 
 def samples_from_arrays(
@@ -94,6 +95,4 @@ def _resized(source: Path, pictures: np.ndarray, request: Request) -> np.ndarray
         found, needed = ("x".join(map(str, sides)) for sides in (pictures.shape[1:], shape))
         raise UserError(f"{source} holds {found} pictures, not {needed}, and only uint8 ones can be resized.")
     check_size(source, len(pictures), math.prod(shape))
-    from sae_fknn.data.readers.pixels import resize_array
-
     return np.stack([resize_array(picture, (shape[0], shape[1], shape[2])) for picture in pictures])

@@ -63,6 +63,6 @@ def _load(path: Path, dimensions: tuple[int, ...]) -> np.ndarray:
             array = np.empty(shape, dtype)
             if file.readinto(array.reshape(-1).view(np.uint8).data) != array.nbytes or file.read(1):
                 raise UserError(f"{path} is damaged: its length does not match the shape {shape}.")
-        except (struct.error, EOFError, zlib.error, gzip.BadGzipFile):
+        except struct.error, EOFError, zlib.error, gzip.BadGzipFile:
             raise UserError(f"{path} is damaged or cut short.") from None
     return array

@@ -13,6 +13,7 @@ from sae_fknn.data.readers.folders import TABLE_SUFFIXES, entries, split_of
 from sae_fknn.data.readers.picture_layout import Parts, Placed, placed_pictures
 from sae_fknn.data.readers.samples import Request, Samples, Splits
 from sae_fknn.errors import UserError
+lazy from sae_fknn.data.readers.pixels import load_pictures
 
 PICTURE_SUFFIXES = {
     *(".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif", ".heic"),
@@ -41,8 +42,6 @@ def _read(base: Path, placed: list[Placed], request: Request) -> Samples:
     if schema and (schema.image_shape is None or schema.label_column is not None):
         raise UserError(f"{base} holds pictures, but the model was not trained on picture files or arrays.")
     labels = _labels(base, placed) if request.labelled else None
-    from sae_fknn.data.readers.pixels import load_pictures
-
     names = ["/".join(picture.parts) for picture in placed]
     wanted = schema.image_shape if schema else request.options.image_shape
     pictures, levels = load_pictures(

@@ -20,6 +20,7 @@ from sae_fknn.data.readers.npz import npz_splits
 from sae_fknn.data.readers.samples import Reader, Request, Samples, Splits, with_validation
 from sae_fknn.errors import UserError
 from sae_fknn.spec.data import ReadOptions
+lazy from sae_fknn.data.readers.tables.containers import read_table
 
 __all__ = ["Samples", "read_for_model", "read_labelled"]
 
@@ -103,8 +104,6 @@ def _file_splits(path: Path, test_path: Path | None = None) -> _Found:
         return splits, {"NumPy"}
     if format_ == "other":
         raise UserError(f"{path}: such files are not supported. Give {_FORMATS}.")
-    from sae_fknn.data.readers.tables.containers import read_table
-
     test_table = test_path if test_path and format_of(test_path) != "NumPy" else None
     return Splits(partial(read_table, path, test_table)), {format_ or "text table"}
 

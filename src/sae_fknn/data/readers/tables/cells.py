@@ -28,7 +28,7 @@ class Texts(NamedTuple):
     codes: np.ndarray  # (rows,) positions in `distinct`
 
     @classmethod
-    def of(cls, cells: pd.Series) -> "Texts":
+    def of(cls, cells: pd.Series) -> Texts:
         try:
             codes, distinct = pd.factorize(cells)
         except TypeError:  # cells such as lists cannot be hashed

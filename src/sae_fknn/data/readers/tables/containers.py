@@ -58,7 +58,7 @@ def _library(module: str, package: str, path: Path) -> Iterator[Any]:
         ) from None
     try:
         yield library
-    except (UserError, MemoryError, PermissionError):
+    except UserError, MemoryError, PermissionError:
         raise
     except Exception as error:  # these libraries have no one class for a damaged file
         cause = " ".join(str(error).split())[:200] or type(error).__name__
