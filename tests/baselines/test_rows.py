@@ -6,6 +6,7 @@ import pytest
 import torch
 from sklearn.datasets import load_digits, load_iris
 from sklearn.decomposition import PCA
+from sklearn.svm import SVC
 
 from sae_fknn.data.dataset import Split
 from sae_fknn.data.scaling import fit_scaling
@@ -75,7 +76,13 @@ def test_pca_reports_reconstruction_in_the_units_of_the_tables():
     assert {name: extras[name] for name in expected} == pytest.approx(expected, rel=1e-4)
 
 
-@pytest.mark.parametrize("row", ["pca_fknn", "pca_quadratic"])
+def test_the_svm_on_all_components_is_scikit_learns_on_the_inputs():
+    fit, test = DIGITS.inputs(DIGITS.split.fit), DIGITS.inputs(DIGITS.split.test)
+    peer = SVC(C=0.3, gamma=1 / fit.var(0, ddof=1).sum()).fit(fit, DIGITS.labels[DIGITS.split.fit])
+    np.testing.assert_array_equal(run("svm", DIGITS, c=0.3, components=64).test, peer.predict(test))
+
+
+@pytest.mark.parametrize("row", ["pca_fknn", "pca_quadratic", "svm"])
 def test_components_stop_at_the_number_of_features(row):
     assert run(row, IRIS, components=30).dims == 4
 

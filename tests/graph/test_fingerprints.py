@@ -118,7 +118,7 @@ def changed_by(project, *patterns):
         ("src/*/neighbors/tangent.py", "baseline@digits-tangent_knn"),
         ("src/*/data/readers/**/*.py", "prepare@digits"),
         ("src/*/network/objectives/neighborhood.py", "finetune@voted"),
-        ("src/*/network/finetuning.py", "finetune@digits finetune@pooled finetune@voted"),
+        ("src/*/network/finetuning.py", "finetune@digits finetune@pooled finetune@voted widths@digits"),
         (
             "src/*/network/layers/patch.py",
             "pretrain@small pretrain@above finetune@pooled encode@pooled exhibit@pooled",
@@ -153,6 +153,6 @@ def test_the_studys_settings_reach_the_baselines_that_use_them(project, key, val
 
 
 def test_a_baseline_that_is_not_registered_is_refused(project):
-    (project.path / "study/baselines/svm.py").touch()
-    with pytest.raises(UserError, match=r"svm needs both its name in .*rows\.yaml"):
+    (project.path / "study/baselines/forest.py").touch()
+    with pytest.raises(UserError, match=r"forest needs both its name in .*rows\.yaml"):
         project.fingerprints()

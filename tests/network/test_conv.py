@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from sklearn.linear_model import LinearRegression
 from sklearn.neighbors import KNeighborsClassifier
 from torch import nn
 
@@ -75,6 +76,16 @@ def test_a_stored_stack_computes_what_torchs_modules_do(device, network, picture
     np.testing.assert_allclose(codes, expected, atol=2e-5)
     assert network.widths == [390, 24 * 12 * 9, 16 * 6 * 4, 20 * 2 * 1, 10]
     torch.testing.assert_close(network.encoder[0].filters(), plain_modules(network)[0].weight.flatten(1))
+
+
+def test_a_stride_is_torchs(pictures, pretrain):
+    (layer,) = pretrain(pictures, conv(6, size=4, stride=2, pool=2), shape=SHAPE)[0].encoder
+    responses = nn.functional.conv2d(
+        pictures.view(-1, *SHAPE), layer.weight.permute(0, 3, 1, 2), layer.bias, stride=2, padding=1
+    )
+    expected = nn.functional.max_pool2d(responses, 2)
+    assert layer.output_shape == expected.shape[1:]
+    torch.testing.assert_close(layer(pictures), expected.permute(0, 2, 3, 1).flatten(1))
 
 
 def test_training_follows_torchs_batch_normalisation_and_folds_it_away(network, pictures, run):
@@ -164,6 +175,32 @@ def test_a_picture_and_its_mirror_image_share_a_code_that_ignores_other_rows(net
     np.testing.assert_allclose(trained.encode(values, UNSCALED), expected, atol=1e-5)
     np.testing.assert_allclose(trained.encode(flipped[7:8], UNSCALED), expected[7:8], atol=1e-5)
     assert torch.equal(trained.encoder[0].weight, network.encoder[0].weight)
+
+
+def test_a_softmax_networks_largest_number_is_the_class(digits, pretrain, run):
+    (inputs, labels), shape = digits, (1, 8, 8)
+    stack, _ = pretrain(inputs[:1200], conv(16, pool=2), CODE, shape=shape)
+    settings = FinetuneSettings(epochs=8, batch_size=100, learning_rate=0.01, reconstruction=0, softmax=1)
+    trained = finetune(stack, inputs[:1200], settings, run, labels=labels[:1200], image_shape=shape).network
+    assert np.mean(trained.codes_of(inputs[1200:]).argmax(1).numpy() == labels[1200:]) > 0.9
+    with pytest.raises(UserError, match="needs a code of 3 numbers"):
+        finetune(stack, inputs, settings, run, labels=labels % 3, image_shape=shape)
+
+
+def test_the_shortcut_adds_a_linear_map_that_alone_tells_the_digits_apart(digits, pretrain, run):
+    (inputs, labels), shape, unscaled = digits, (1, 8, 8), Scaling(np.zeros(64), np.ones(64))
+    stack, _ = pretrain(inputs[:1200], conv(16, pool=2), CODE, shape=shape)
+
+    def codes(weight):
+        settings = FinetuneSettings(epochs=3, shortcut=weight, **FOR_THE_VOTE)
+        result = finetune(stack, inputs[:1200], settings, run, labels=labels[:1200], image_shape=shape)
+        return Network.from_storage(*result.network.to_storage()).encode(inputs.numpy(), unscaled)
+
+    plain = codes(0)
+    added = codes(1) - plain
+    np.testing.assert_allclose(codes(3), plain + 3 * added, atol=1e-4)
+    np.testing.assert_allclose(LinearRegression().fit(inputs, added).predict(inputs), added, atol=1e-3)
+    assert KNeighborsClassifier().fit(added[:1200], labels[:1200]).score(added[1200:], labels[1200:]) > 0.85
 
 
 def test_pretraining_holds_the_pictures_between_layers_for_few_rows(pretrain, monkeypatch):

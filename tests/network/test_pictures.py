@@ -42,6 +42,21 @@ def test_warps_have_their_stated_size_on_oblong_pictures(run):
     assert np.abs(np.degrees(np.arctan2(down, across))).max() == pytest.approx(40, abs=2)
 
 
+def test_a_picture_is_mirrored_in_every_other_pass(run):
+    images, rows = run.randomness(0).uniform(30, 1800), torch.arange(30)
+    views = Views(images, SHAPE, Network(), AugmentSettings(flip=True, whole_pixels=True), run)
+    first, second = (views.changed(rows, 1, epoch, run.randomness(epoch)) for epoch in (1, 2))
+    assert torch.equal(first.view(-1, *SHAPE).flip(3).flatten(1), second)
+    assert 5 < (first == images).all(1).sum() < 25
+
+
+def test_light_multiplies_a_blank_picture_by_a_slope_of_its_stated_size(run):
+    lit = augment(torch.ones(500, 1800), SHAPE, AugmentSettings(light=0.2), run.randomness(1))
+    logs = lit.view(-1, *SHAPE).log()
+    assert logs.mean((1, 2, 3)).std() == pytest.approx(0.2, rel=0.1)
+    assert logs.diff(2, dim=3).abs().max() < 1e-4 < logs.diff(dim=3).abs().mean()
+
+
 def test_two_views_of_a_row_are_different_copies_of_it(run):
     images = torch.arange(20.0)[:, None] + run.randomness(0).uniform(20, 1800) / 2
     views = Views(images, SHAPE, Network(), AugmentSettings(shift=0.2, copies=2), run)

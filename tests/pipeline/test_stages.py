@@ -4,6 +4,7 @@ import csv
 import json
 import re
 from contextlib import chdir
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -52,7 +53,8 @@ def test_a_users_table_with_words_gaps_and_an_unseen_class(fresh, capsys):
     fresh.build_here("mine")
     assert "tangent_knn is left out: it needs grey pictures" in capsys.readouterr().out
     metrics = fresh.metrics("mine") | fresh.metrics("beyond/mine")
-    assert list(metrics) == [*(row for row in ROWS if row not in ("perceptron", "tangent_knn")), "voted_fknn"]
+    kept = [row for row in ROWS if row not in ("perceptron", "tangent_knn")]
+    assert list(metrics) == [*kept, "voted_fknn", "voted_linear"]
     assert set(metrics["sae_fknn"]) == {
         "error_pct",
         "val_error_pct",
@@ -60,7 +62,7 @@ def test_a_users_table_with_words_gaps_and_an_unseen_class(fresh, capsys):
         "dims",
         "reconstruction_error",
     }
-    for row in ("sae_fknn", "raw_fknn", "logistic", "voted_fknn"):
+    for row in ("sae_fknn", "raw_fknn", "logistic", "voted_fknn", "voted_linear"):
         assert 100 * 3 / len(test) - 0.01 <= metrics[row]["error_pct"] < 25
 
     lines = {line["row"]: line for line in csv.DictReader(fresh.text("metrics/mine.csv").splitlines())}
@@ -101,9 +103,7 @@ def test_a_frozen_layer_without_a_curve_reaches_the_report(fresh):
     fresh.build_here("digits")
     assert list(fresh.metrics()) == ROWS
     page = fresh.text("reports/digits/README.md")
-    assert (
-        "patch layer, then 32-5" in page and "(patch features)" in page and "patch_filters_small.png" in page
-    )
+    assert "64-patch-5" in page and "(patch features)" in page and "patch_filters_small.png" in page
 
 
 def test_a_conv_stack_reaches_the_report_with_what_shaped_it(fresh):
@@ -124,37 +124,63 @@ def test_a_conv_stack_reaches_the_report_with_what_shaped_it(fresh):
             "dataset": "digits", "top": "code", "epochs": 2, "reconstruction": 0, "neighborhood": 1,
             "batch_norm": True, "augment": {"flip": True}, "add_mirror_image": True,
         }  # fmt: skip
-        params["knn"]["deep"] = None
+        params["rbms"]["scores"] = params["rbms"]["code"] | {"hidden": 10}
+        params["autoencoders"]["plain"] = {
+            "dataset": "digits",
+            "top": "scores",
+            "reconstruction": 0,
+            "softmax": 1,
+        }
+        params["knn"] |= {"deep": None, "plain": None}
 
     fresh.edit_params(add_convs)
     fresh.build_here("digits")
     page = fresh.text("reports/digits/README.md")
-    assert "64-512-256-5 (conv)" in page and "augmentation, mirrored views at test time" in page
-    assert "filters_deep_fknn.png" in page
+    assert "64-conv8-conv16-5" in page and "augmentation, mirrored views at test time" in page
+    assert "filters_plain_fknn.png" in page and "| `plain_fknn` | `plain_softmax` |" in page
+    beyond = fresh.metrics("beyond/digits")
+    assert list(beyond) == ["deep_fknn", "deep_linear", "plain_fknn", "plain_softmax"]
+    assert beyond["plain_softmax"]["error_pct"] < 10
 
 
-@pytest.mark.parametrize("options", [{}, {"neighborhood": 0}, {"patches": True, "image_shape": (8, 8)}])
-def test_one_spec_gives_the_same_codes_through_all_three_doors(fresh, options):
+def test_each_point_of_the_curve_is_what_the_table_gives_at_that_width(fresh):
+    def with_width(width, params):
+        only_digits_briefly(params)
+        params["rbms"]["digits_3"]["hidden"] = width
+        params["knn"]["digits"], params["baselines"]["digits"]["pca_fknn"] = {}, {}
+
+    fresh.edit_params(partial(with_width, 30))
+    fresh.build_here("digits")
+    curve = pd.read_csv(fresh.path / "plots/widths/digits.csv", index_col="width")
+    assert list(curve.index) == [3, 10, 30]
+    fresh.edit_params(partial(with_width, 10))
+    fresh.build_here("digits")
+    for method in ("sae", "pca"):
+        assert curve.loc[10, f"{method}_error_pct"] == fresh.metrics()[f"{method}_fknn"]["error_pct"]
+
+
+@pytest.mark.parametrize(
+    ("options", "flags"),
+    [
+        ({}, []),
+        ({"neighborhood": 0}, ["--neighborhood=0"]),
+        ({"patches": True, "image_shape": (8, 8)}, ["--patches", "--image-shape=8x8"]),
+        ({"image_shape": (16, 16)}, ["--image-shape=16x16"]),
+    ],
+)
+def test_one_spec_gives_the_same_codes_through_all_three_doors(fresh, options, flags):
     digits, data = pd.read_csv(ROOT / "data/digits/digits.csv"), fresh.path / "data/mine"
+    if options.get("image_shape") == (16, 16):
+        pixels = np.kron(digits.drop(columns="digit").to_numpy().reshape(-1, 8, 8), np.ones((2, 2), int))
+        digits = pd.DataFrame(pixels.reshape(-1, 256)).add_prefix("pixel").assign(digit=digits["digit"])
     data.mkdir()
     digits[:300].to_csv(data / "train.csv", index=False)
     digits[300:350].to_csv(data / "test.csv", index=False)
     estimator = SAEFKNNClassifier(n_epochs=3, validation=60, random_state=4, **options)
     estimator.fit(data / "train.csv", "digit")
 
-    flags = (
-        ["--patches", "--image-shape=8x8"]
-        if "patches" in options
-        else [f"--{k}={v}" for k, v in options.items()]
-    )
-    flags += [
-        "--label=digit",
-        "--epochs=3",
-        "--validation=60",
-        "--seed=4",
-        f"--out={fresh.path}/fit.safetensors",
-    ]
-    main(["fit", str(data), *flags])
+    flags = [*flags, "--label=digit", "--epochs=3", "--validation=60", "--seed=4"]
+    main(["fit", str(data), *flags, f"--out={fresh.path}/fit.safetensors"])
 
     def spell_out(params):
         spec = json.loads(json.dumps(estimator.spec_))

@@ -43,4 +43,4 @@ def test_fuzzy_against_crisp(crisp, answer):
     table = voting_table(
         {"sae_fknn": with_errors(30), "sae_knn": with_errors(crisp), "raw_knn": with_errors(1)}
     )
-    assert table.splitlines()[-1].startswith(f"| Codes | 30 | {crisp} | **{answer}")
+    assert table.splitlines()[-1].startswith(f"| `sae_fknn` | `sae_knn` | 30 | {crisp} | **{answer}")

@@ -32,6 +32,7 @@ PILOT_ROWS = 3000
 _FEWEST_STEPS, _SHARE_OF_VIEWS = 60, 0.07  # of the real training
 _FEWEST_VIEWS = 200  # by which a random change is judged
 _LEAST_KEPT, _LEAST_KEPT_OF_FLIPS = 0.5, 0.7  # of its lead
+_LEAST_LEARNT = 0.35  # of the shortcut's lead
 _SHORTCUT_OF_EQUALS, _SHORTCUT_LIMITS = 1.25, (0.25, 4.0)
 
 
@@ -74,11 +75,19 @@ class _Pilot:
         spec = _changed(spec, epochs=epochs, add_mirror_image=False, shortcut=1.0)
         values, labels = self._values[~self.held], self.labels[~self.held]
         whole = train_network(spec, values, self._scaling, self._shape, labels, None, device=device).network
-        self._network = replace(whole, shortcut=())
-        self.codes = self._network.encode(self._values, self._scaling, device)
-        self.linear = Network(whole.shortcut).encode(self._values, self._scaling, device)
+        paths = replace(whole, shortcut=()), Network(whole.shortcut)
+        self.codes, self.linear = (path.encode(self._values, self._scaling, device) for path in paths)
         self._guessing = np.bincount(self.labels).max() / n_rows
-        self._lead = self._lead_of(self._answers(self.codes, self.codes[self.held]), self.held)
+        of_layers, of_shortcut = (
+            self._lead_of(self._answers(codes, codes[self.held]), self.held)
+            for codes in (self.codes, self.linear)
+        )
+        # Changes that blur the classes keep the layers from learning. Then the shortcut is the judge.
+        self._judge, self._judge_codes, self._lead = (
+            (paths[1], self.linear, of_shortcut)
+            if of_layers < _LEAST_LEARNT * of_shortcut
+            else (paths[0], self.codes, of_layers)
+        )
 
     def shortcut_weight(self, n_training: int) -> float:
         """It follows the ratio of the two paths' errors, since so few rows cannot choose among weights."""
@@ -112,7 +121,7 @@ class _Pilot:
         return keeps_lead and not _swaps_classes(self.labels, answers)
 
     def _classify(self, pictures: np.ndarray) -> np.ndarray:
-        return self._answers(self.codes, self._network.encode(pictures, self._scaling, self._device))
+        return self._answers(self._judge_codes, self._judge.encode(pictures, self._scaling, self._device))
 
     def _answers(self, codes: np.ndarray, queries: np.ndarray) -> np.ndarray:
         references = References(codes[~self.held], self.labels[~self.held], self._n_classes)
