@@ -32,7 +32,7 @@ PILOT_ROWS = 3000
 _FEWEST_STEPS, _SHARE_OF_VIEWS = 60, 0.07  # of the real training
 _FEWEST_VIEWS = 200  # by which a random change is judged
 _LEAST_KEPT, _LEAST_KEPT_OF_FLIPS = 0.5, 0.7  # of its lead
-_LEAST_LEARNT = 0.35  # of the shortcut's lead
+_LEAST_LEARNT = 0.5  # of the shortcut's lead
 _SHORTCUT_OF_EQUALS, _SHORTCUT_LIMITS = 1.25, (0.25, 4.0)
 
 
