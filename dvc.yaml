@@ -13,6 +13,7 @@ stages:
     foreach: ${datasets}
     do:
       cmd: python -m stages.download ${key}
+      meta: {needs_network: true}  # so a sweep runs it on this machine, and not on a worker
       deps: ["artifacts/fingerprints/download.${key}", "data/${key}"]
       outs: ["artifacts/downloads/${key}"]
 

@@ -7,6 +7,7 @@ from threadpoolctl import threadpool_info
 from benchmarks.interfaces import growth, interfaces
 from benchmarks.pipeline import pipeline
 from benchmarks.search import claim_d, search
+from benchmarks.sweeps import sweep_digits, sweep_mnist
 from benchmarks.training import autoencoder, perceptron_epoch, products, rbm_epoch
 from sae_fknn.network.compute import Compute
 from sae_fknn.threads import thread_count
@@ -20,6 +21,8 @@ BENCHMARKS = {
         perceptron_epoch,
         claim_d,
         pipeline,
+        sweep_digits,
+        sweep_mnist,
         interfaces,
         growth,
         autoencoder,

@@ -6,11 +6,14 @@ DVC does not read an unchanged output, so its size does not matter.
 """
 
 import shutil
-import subprocess
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
 
+from dvc.repo import Repo
+
+from benchmarks.clones import commit_all, copy_working_tree
 from benchmarks.commands import run
 from benchmarks.timing import race, report
 
@@ -20,7 +23,7 @@ _COMMANDS = ("dvc repro", "dvc exp run table@digits -S knn.digits.k={k}")
 def pipeline(repeats: int, revision: str = "b148014") -> None:
     with tempfile.TemporaryDirectory() as folder:
         projects = {"ours": Path(folder, "ours"), revision: Path(folder, "other")}
-        _copy_working_tree(projects["ours"])
+        copy_working_tree(projects["ours"])
         archive = Path(folder, "other.zip")
         run("git", "archive", "--output", archive, revision)
         shutil.unpack_archive(archive, projects[revision])
@@ -36,23 +39,8 @@ def _run(command: str, project: Path, repeat: int) -> None:
     run(*command.format(k=7 + repeat).split(), cwd=project)
 
 
-def _copy_working_tree(project: Path) -> None:
-    listed = subprocess.run(["git", "ls-files", "-z"], capture_output=True, text=True, check=True).stdout
-    for path in filter(Path.is_file, map(Path, listed.split("\0"))):
-        (project / path).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(path, project / path)
-
-
 def _build(project: Path) -> None:
-    from dvc.repo import Repo
-
-    for line in (
-        "init -q",
-        "config user.name Benchmark",
-        "config user.email benchmark@example.org",
-        "add -A",
-    ):
-        run("git", *line.split(), cwd=project)
+    commit_all(project)
     run("dvc", "repro", "table@digits", cwd=project)
     with Repo(str(project)) as repo:
         paths = {Path(entry.fs_path) for entry in (*repo.index.outs, *repo.index.deps)}
@@ -62,11 +50,8 @@ def _build(project: Path) -> None:
             placeholder.parent.mkdir(parents=True, exist_ok=True)
             placeholder.write_text("{}\n")
     run("dvc", "commit", "--force", cwd=project)
-    run("git", "add", "-A", cwd=project)
-    run("git", "commit", "-qm", "Build", cwd=project)
+    commit_all(project)
 
 
 if __name__ == "__main__":
-    import sys
-
     pipeline(3, *sys.argv[1:])

@@ -11,6 +11,7 @@ from ruamel.yaml import YAML
 
 from sae_fknn.errors import UserError
 from study import paths
+from study.git import git
 from study.reporting.experiments import pool, summary_rows, summary_text
 from study.reporting.sweep_chart import draw_sweep
 from study.running import run_stage
@@ -27,8 +28,7 @@ def main(*arguments: str) -> None:
     options = parser.parse_args(arguments)
     dataset, row = options.dataset, options.row
 
-    shown = json.loads(_output_of(sys.executable, "-m", "dvc", "exp", "show", "--json"))
-    trials, notes = trials_of(shown, dataset, row, cache(_read_lock))
+    trials, notes = trials_of(_experiments(), dataset, row, cache(_read_lock))
     sweep = pool(trials)
     for note in (*notes, *sweep.notes):
         print(note)
@@ -46,17 +46,17 @@ def main(*arguments: str) -> None:
 
 def _read_lock(revision: str) -> dict[str, Any]:
     try:
-        text = _output_of("git", "show", f"{revision}:./dvc.lock")
+        text = git("show", f"{revision}:./dvc.lock")
     except UserError:  # a commit from before the first run has none
         return {}
     return YAML(typ="safe").load(text)
 
 
-def _output_of(*command: str) -> bytes:
-    result = subprocess.run(command, capture_output=True, check=False)
+def _experiments() -> list[dict[str, Any]]:
+    result = subprocess.run([sys.executable, "-m", "dvc", "exp", "show", "--json"], capture_output=True)
     if result.returncode:
-        raise UserError(f"`{' '.join(command)}` failed: {result.stderr.decode(errors='replace').strip()}")
-    return result.stdout
+        raise UserError(f"`dvc exp show` failed: {result.stderr.decode(errors='replace').strip()}")
+    return json.loads(result.stdout)
 
 
 if __name__ == "__main__":

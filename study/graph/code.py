@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from sae_fknn.errors import UserError
 
 # The libraries whose arithmetic reaches an output: the imported name, and the installed one.
-_ARITHMETIC = {name: name for name in ("matplotlib", "numba", "numpy", "pandas", "scipy", "torch")} | {
+ARITHMETIC = {name: name for name in ("matplotlib", "numba", "numpy", "pandas", "scipy", "torch")} | {
     "PIL": "pillow",
     "sklearn": "scikit-learn",
 }
@@ -64,7 +64,7 @@ class Code:
     def fingerprint(self, start: str, choices: Choices) -> dict[str, Any]:
         names = sorted(self.reached(start, choices))
         digests = {name: self._parsed(name).digest for name in names if name in self._files}
-        libraries = {name: _public_version(_ARITHMETIC[name]) for name in names if name in _ARITHMETIC}
+        libraries = {name: _public_version(ARITHMETIC[name]) for name in names if name in ARITHMETIC}
         return {"code": _hashed(digests), "libraries": libraries}
 
     def _parse(self, name: str) -> _Module:

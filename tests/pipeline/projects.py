@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+import time
 from contextlib import chdir
 from importlib import import_module
 from pathlib import Path
@@ -118,6 +119,15 @@ class Project:
                 run("table", dataset, params["datasets"][dataset]["table"])
                 for stage in ("beyond", "curves", "widths", "report"):
                     run(stage, dataset)
+
+
+def wait_until(condition, seconds=300):
+    """Returns what the condition gave."""
+    deadline = time.monotonic() + seconds
+    while not (found := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return found
 
 
 def only_digits_briefly(params):

@@ -4,18 +4,10 @@ import json
 import os
 import signal
 import subprocess
-import time
 
 import pytest
 
-from tests.pipeline.projects import Project
-
-
-def wait_until(condition, seconds=300):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+from tests.pipeline.projects import Project, wait_until
 
 
 def test_a_queued_sweep_shares_layers_cores_and_the_code_as_queued(project):
