@@ -134,12 +134,8 @@ def test_any_sweep_can_be_drawn(tmp_path, settings):
 
 
 def test_the_command_writes_a_table_and_a_plot(experiments, tmp_path, monkeypatch, capsys):
-    def output_of(*command):
-        if command[0] == "git":
-            return json.dumps(experiments.locks[command[-1].partition(":")[0]])
-        return json.dumps(experiments.shown)
-
-    monkeypatch.setattr(gather, "_output_of", output_of)
+    monkeypatch.setattr(gather, "_experiments", lambda: experiments.shown)
+    monkeypatch.setattr(gather, "_read_lock", experiments.locks.get)
     monkeypatch.chdir(tmp_path)
     gather.main("d")
     assert "2.00 ± 1.00" in capsys.readouterr().out
