@@ -73,7 +73,6 @@ rbms:
   cifar10_conv_6: {input: cifar10_conv_5, kind: conv, hidden: 256, pool: 2}
   cifar10_conv_7: {input: cifar10_conv_6, kind: conv, hidden: 256, pool: 3}
   cifar10_conv_code: {input: cifar10_conv_7, hidden: 30, hidden_units: gaussian, epochs: 0}
-  cifar10_conv_scores: {input: cifar10_conv_7, hidden: 10, hidden_units: gaussian, epochs: 0}
 
   # What `sae-fknn fit` gives tables and small pictures. Neither layer is an RBM.
   digits_bins: {input: digits, kind: bins}
@@ -109,14 +108,10 @@ autoencoders:
     reconstruction: 0.0, neighborhood: 1.0, temperature: 0.3, smoothing: 0.2, unit_length: true,
     augment: {shift: 0.078, flip: true, whole_pixels: true}, add_mirror_image: true}
 
-  # The networks and schedules of mnist_supervised and cifar10_augmented, with a softmax in place of the code.
+  # The network and schedule of mnist_supervised, with a softmax in place of the code.
   mnist_softmax: {dataset: mnist, top: mnist_conv_scores, row: conv,
     epochs: 6, learning_rate: 0.01, kernel_rate: 0.08, batch_norm: true, dropout: 0.1,
     reconstruction: 0.0, softmax: 1.0, temperature: 4.0, smoothing: 0.2}
-  cifar10_softmax: {dataset: cifar10, top: cifar10_conv_scores, row: conv,
-    epochs: 17, learning_rate: 0.01, kernel_rate: 0.07, batch_norm: true,
-    reconstruction: 0.0, softmax: 1.0, temperature: 4.0, smoothing: 0.2,
-    augment: {shift: 0.078, flip: true, whole_pixels: true}, add_mirror_image: true}
 
 # One entry for each autoencoder. `auto` is chosen on the validation rows.
 knn:
@@ -130,7 +125,6 @@ knn:
   cifar10_unsupervised: {k: auto, p: auto}
   cifar10_augmented: {k: auto, p: auto}
   mnist_softmax: {k: auto, p: auto}
-  cifar10_softmax: {k: auto, p: auto}
 
 # A row that is not named here takes its defaults, and `false` leaves it out.
 baselines:
