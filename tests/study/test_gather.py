@@ -1,5 +1,3 @@
-import json
-
 import pytest
 
 from sae_fknn.errors import UserError
