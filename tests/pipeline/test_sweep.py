@@ -138,6 +138,8 @@ def test_a_cluster_that_loses_a_worker_makes_the_experiments_that_dvc_makes(
 
 
 def test_a_local_sweep_stays_on_loopback_stops_whole_and_goes_on(project, start):
+    # Logistic units keep the loss finite at any rate. With decay, the huge one overflows the weights.
+    project.edit_params(lambda params: params["autoencoders"]["digits"].update(weight_decay=0.01))
     grid = (
         "finetune@digits",
         "-S",
