@@ -3,7 +3,6 @@
 import shutil
 from pathlib import Path
 
-from benchmarks.commands import run
 from study.git import git
 
 
@@ -21,4 +20,4 @@ def commit_all(project: Path) -> None:
         "add -A",
         "commit -qm Benchmark",
     ):
-        run("git", *line.split(), cwd=project)
+        git(*line.split(), cwd=project)

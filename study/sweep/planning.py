@@ -21,8 +21,7 @@ from study.sweep.snapshot import Snapshot
 from study.sweep.trial import Overrides, Trial
 from study.sweep.worker import run_command
 
-_CHECK = "check"
-_CHECK_COMMAND = f"python -m stages.{_CHECK}"
+_CHECK_COMMAND = "python -m stages.check"
 _MOST_TRIALS = 200  # each holds a copy of the code, and a few open files
 
 
@@ -47,6 +46,7 @@ def checked_trials(
     base = scratch / "base"
     snapshot.copy_to(base)
     _share_cache(base / snapshot.project, workspace, scratch)
+    _share_downloads(base / snapshot.project)
     # The first check in a folder is slow, so the trials are copies of one that has had it.
     with suppress(ChildProcessError):
         run_command(_CHECK_COMMAND, base / snapshot.project)
@@ -74,7 +74,10 @@ def _share_cache(project: Path, workspace: Repo, scratch: Path) -> None:
     with Config(str(project / ".dvc")).edit("local") as config:
         config["core"] |= {"no_scm": True, "site_cache_dir": str(scratch)}
         config["cache"] |= {"dir": workspace.cache.local_cache_dir, "type": "reflink,symlink,hardlink,copy"}
-    # Downloads resume from the workspace's folder, and a mirror's path starts at the workspace.
+
+
+def _share_downloads(project: Path) -> None:
+    """They resume from the workspace's folder, and a mirror's path starts at the workspace."""
     partial = (paths.WORK / "downloads").resolve()
     if partial.exists():
         (project / paths.WORK).mkdir(exist_ok=True)
