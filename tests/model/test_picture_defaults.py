@@ -40,6 +40,13 @@ def test_flips_are_used_only_where_they_keep_the_class_and_pixels_are_beaten(mar
     assert model.score(new, truth) > max(0.95, linear.score(new.reshape(200, -1) / 255, truth))
 
 
+def test_a_large_class_does_not_outvote_two_small_ones():
+    marks = (FLAG,) * 18 + (CROSS, RING)
+    (pictures, labels), (new, truth) = scattered(marks, 100, 0), scattered(marks[-3:], 150, 1)
+    model, _ = fitted(pictures, np.maximum(labels - 17, 0))
+    assert model.score(new, truth) > 0.9
+
+
 def test_no_change_is_used_where_each_would_reverse_the_class():
     model, chosen = fitted(*barred(100, 0))
     assert not any((chosen["augment"] or {}).get(change) for change in ("shift", "flip"))

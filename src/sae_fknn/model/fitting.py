@@ -18,6 +18,7 @@ from sae_fknn.network.compute import Compute
 from sae_fknn.network.finetuning import Fold
 from sae_fknn.spec.data import DataSettings, ReadOptions
 from sae_fknn.spec.defaults import DataFacts, network_for, spec_for
+from sae_fknn.spec.defaults.conv_stack import vote_without_validation
 from sae_fknn.spec.options import Options
 from sae_fknn.spec.vote import VoteSettings
 
@@ -25,8 +26,8 @@ from sae_fknn.spec.vote import VoteSettings
 def dataset_for(train: Samples, test: Samples | None, settings: DataSettings, options: Options) -> Dataset:
     """With validation rows only if they were asked for, came with the data, or the vote needs them."""
     network = network_for(options, train.schema.image_shape)
-    holds_out_folds = network == "ensemble" or (network == "conv" and len(train.values) <= PILOT_ROWS)
-    if settings.validation is None and train.is_validation is None and holds_out_folds:
+    needs_none = network == "ensemble" or (network == "conv" and len(train.values) <= PILOT_ROWS)
+    if settings.validation is None and train.is_validation is None and needs_none:
         settings = settings.model_copy(update={"validation": 0})
     return dataset_from_samples(train, test, settings, options.seed)
 
@@ -43,10 +44,11 @@ def fit_model(dataset: Dataset, settings: DataSettings, options: Options, *, ver
     labels = dataset.labels[split.train]
     weights = class_weights(spec.vote.class_weight, labels, dataset.classes)
 
-    pilot = (
-        piloted(spec, dataset, options, verbose=verbose) if network_for(options, shape) == "conv" else None
-    )
-    spec = pilot.spec if pilot else spec
+    vote = spec.vote
+    if network_for(options, shape) == "conv":
+        spec = piloted(spec, dataset, options, verbose=verbose)
+        if not split.n_val:
+            vote = vote_without_validation(vote, float(np.median(np.bincount(labels))), len(labels))
     network, _, folds = train_network(
         spec, dataset.values[split.fit], dataset.scaling, shape, labels[split.fit], dataset.groups[split.fit],
         device=options.device, verbose=verbose,
@@ -54,11 +56,9 @@ def fit_model(dataset: Dataset, settings: DataSettings, options: Options, *, ver
     codes = network.encode(dataset.values[split.train], dataset.scaling, options.device)
     if folds and not split.n_val:
         labels = labels[training_rows(split.n_fit, spec.finetuning_rows, spec.seed)]
-    elif pilot and not split.n_val:
-        folds, labels = [pilot.fold], pilot.labels
     else:
         folds = validation_folds(codes, split.n_val)
-    k, p = vote_for(spec.vote, folds, labels, len(dataset.classes), weights)
+    k, p = vote_for(vote, folds, labels, len(dataset.classes), weights)
     assert p is not None
 
     read_options = settings.model_dump(

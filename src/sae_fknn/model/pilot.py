@@ -8,7 +8,7 @@ import logging
 import math
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,7 +18,6 @@ from sae_fknn.data.splits import hold_out
 from sae_fknn.model.training import train_network, training_rows
 from sae_fknn.neighbors.references import References
 from sae_fknn.network.augment import augment
-from sae_fknn.network.finetuning import Fold
 from sae_fknn.network.guest import as_guest
 from sae_fknn.network.network import Network
 from sae_fknn.network.randomness import Randomness
@@ -36,17 +35,13 @@ _LEAST_LEARNT = 0.5  # of the shortcut's lead
 _SHORTCUT_OF_EQUALS, _SHORTCUT_LIMITS = 1.25, (0.25, 4.0)
 
 
-class Piloted(NamedTuple):
-    spec: Spec
-    fold: Fold  # of the pilot's rows, by which the vote can be chosen
-    labels: np.ndarray
-
-
-def piloted(spec: Spec, dataset: Dataset, options: Options, *, verbose: bool) -> Piloted:
+def piloted(spec: Spec, dataset: Dataset, options: Options, *, verbose: bool) -> Spec:
     """What `options` give stays as it is."""
     given, n_training = options.given_finetuning, spec.finetuning_rows or dataset.split.n_fit
     assert dataset.schema.image_shape
     mild = {} if "augment" in given else mild_changes(dataset.schema.image_shape, spec.finetune.epochs)
+    if verbose:
+        _log.info("Training a small pilot, to learn what suits these pictures.")
     pilot = _Pilot(_changed(spec, augment=_joined(mild.values())) if mild else spec, dataset, options.device)
     chosen: dict[str, Any] = {"shortcut": pilot.shortcut_weight(n_training)}
     if mild:
@@ -55,8 +50,7 @@ def piloted(spec: Spec, dataset: Dataset, options: Options, *, verbose: bool) ->
         chosen |= {"augment": _joined(borne.values()), "add_mirror_image": "flip" in borne}
         if verbose and (refused := [name for name in (*mild, "flip") if name not in borne]):
             _log.info("Held-out pictures do not bear these changes: %s.", ", ".join(refused))
-    spec = _changed(spec, **{key: value for key, value in chosen.items() if key not in given})
-    return Piloted(spec, Fold(pilot.codes + spec.finetune.shortcut * pilot.linear, pilot.held), pilot.labels)
+    return _changed(spec, **{key: value for key, value in chosen.items() if key not in given})
 
 
 class _Pilot:
@@ -66,46 +60,46 @@ class _Pilot:
         self._seed, self._n_classes = spec.seed, len(dataset.classes)
         n_training, settings = spec.finetuning_rows or dataset.split.n_fit, spec.finetune
         rows = training_rows(dataset.split.n_fit, min(PILOT_ROWS, n_training), spec.seed)
-        self._values, self.labels = dataset.values[rows], dataset.labels[rows]
-        n_rows, generator = len(self.labels), np.random.default_rng(spec.seed)
-        self.held = hold_out(self.labels, dataset.groups[rows], math.ceil(n_rows / 5), generator)
+        self._values, self._labels = dataset.values[rows], dataset.labels[rows]
+        n_rows, generator = len(self._labels), np.random.default_rng(spec.seed)
+        self._held = hold_out(self._labels, dataset.groups[rows], math.ceil(n_rows / 5), generator)
 
         views = max(_SHARE_OF_VIEWS * settings.epochs * n_training, _FEWEST_STEPS * settings.batch_size)
         epochs = min(math.ceil(views / n_rows), math.ceil(settings.epochs * n_training / n_rows / 3))
         spec = _changed(spec, epochs=epochs, add_mirror_image=False, shortcut=1.0)
-        values, labels = self._values[~self.held], self.labels[~self.held]
+        values, labels = self._values[~self._held], self._labels[~self._held]
         whole = train_network(spec, values, self._scaling, self._shape, labels, None, device=device).network
         paths = replace(whole, shortcut=()), Network(whole.shortcut)
-        self.codes, self.linear = (path.encode(self._values, self._scaling, device) for path in paths)
-        self._guessing = np.bincount(self.labels).max() / n_rows
+        self._codes, self._linear = (path.encode(self._values, self._scaling, device) for path in paths)
+        self._guessing = np.bincount(self._labels).max() / n_rows
         of_layers, of_shortcut = (
-            self._lead_of(self._answers(codes, codes[self.held]), self.held)
-            for codes in (self.codes, self.linear)
+            self._lead_of(self._answers(codes, codes[self._held]), self._held)
+            for codes in (self._codes, self._linear)
         )
         # Changes that blur the classes keep the layers from learning. Then the shortcut is the judge.
         self._judge, self._judge_codes, self._lead = (
-            (paths[1], self.linear, of_shortcut)
+            (paths[1], self._linear, of_shortcut)
             if of_layers < _LEAST_LEARNT * of_shortcut
-            else (paths[0], self.codes, of_layers)
+            else (paths[0], self._codes, of_layers)
         )
 
     def shortcut_weight(self, n_training: int) -> float:
         """It follows the ratio of the two paths' errors, since so few rows cannot choose among weights."""
-        if not self.held.any():
+        if not self._held.any():
             return _SHORTCUT_OF_EQUALS
         of_layers, of_shortcut = (
-            1 + np.count_nonzero(self._answers(codes, codes[self.held]) != self.labels[self.held])
-            for codes in (self.codes, self.linear)
+            1 + np.count_nonzero(self._answers(codes, codes[self._held]) != self._labels[self._held])
+            for codes in (self._codes, self._linear)
         )
         # More rows than the pilot's teach the layers, and not the shortcut.
-        weight = _SHORTCUT_OF_EQUALS * (of_layers / of_shortcut) ** 1.5 * len(self.labels) / n_training
+        weight = _SHORTCUT_OF_EQUALS * (of_layers / of_shortcut) ** 1.5 * len(self._labels) / n_training
         return 0.0 if weight < _SHORTCUT_LIMITS[0] else round(min(weight, _SHORTCUT_LIMITS[1]), 2)
 
     def bears(self, change: AugmentSettings) -> bool:
         """Unless the held-out pictures speak against it."""
         if self._lead <= 0:
             return True
-        rows = np.tile(np.flatnonzero(self.held), math.ceil(_FEWEST_VIEWS / self.held.sum()))
+        rows = np.tile(np.flatnonzero(self._held), math.ceil(_FEWEST_VIEWS / self._held.sum()))
         with as_guest():
             inputs = torch.from_numpy(self._scaling.apply(self._values[rows]))
             changed = augment(inputs, self._shape, change, Randomness(inputs.device, self._seed)).numpy()
@@ -118,17 +112,17 @@ class _Pilot:
         )
         luck = 3 * math.sqrt(self._guessing * (1 - self._guessing) / len(answers))
         keeps_lead = self._lead_of(answers, slice(None)) >= max(_LEAST_KEPT_OF_FLIPS * self._lead, luck)
-        return keeps_lead and not _swaps_classes(self.labels, answers)
+        return keeps_lead and not _swaps_classes(self._labels, answers)
 
     def _classify(self, pictures: np.ndarray) -> np.ndarray:
         return self._answers(self._judge_codes, self._judge.encode(pictures, self._scaling, self._device))
 
     def _answers(self, codes: np.ndarray, queries: np.ndarray) -> np.ndarray:
-        references = References(codes[~self.held], self.labels[~self.held], self._n_classes)
+        references = References(codes[~self._held], self._labels[~self._held], self._n_classes)
         return references.vote(queries, min(5, len(references)), 2.0).labels
 
     def _lead_of(self, answers: np.ndarray, rows: np.ndarray | slice) -> float:
-        return float(np.mean(answers == self.labels[rows]) - self._guessing) if len(answers) else 0.0
+        return float(np.mean(answers == self._labels[rows]) - self._guessing) if len(answers) else 0.0
 
 
 def _swaps_classes(labels: np.ndarray, answers: np.ndarray) -> bool:

@@ -7,11 +7,12 @@ from sae_fknn.spec.defaults.facts import CODE_WIDTH, DataFacts, clamp, rows_that
 from sae_fknn.spec.finetune import AugmentSettings, FinetuneSettings
 from sae_fknn.spec.layers import ConvSettings, DenseSettings, side_after
 from sae_fknn.spec.options import Options
+from sae_fknn.spec.vote import VoteSettings
 
 Shape = tuple[int, int, int]
 
 # Work is counted in the multiplications of forward passes. This much takes two cores about 140 seconds.
-_WORK, _SLOW_WORK = 8e12, 3.2e12
+_WORK, _SLOW_WORK = 8e12, 4e12
 _WORK_OF_A_VIEW, _WORK_OF_A_VALUE = 8e6, 150  # what a picture costs beside its multiplications
 _LARGEST_SIDE = 40  # the first layer strides over larger pictures
 _FEWEST_EPOCHS_FOR_WARPS = 20  # in fewer, warps slow the learning by more than they help
@@ -29,9 +30,11 @@ def conv_stack(options: Options, facts: DataFacts) -> dict[str, Any]:
     dense += [DenseSettings(hidden=code, hidden_units="gaussian", epochs=0)]
 
     # On small data, `fit` trains again to measure its error.
-    work_of_an_epoch = _work(convs, facts.image_shape) * (n_rows + clamp(0.8 * n_rows, 1600, 4000))
+    work_of_an_epoch = _work(convs, facts.image_shape) * (
+        n_rows + min(4 * n_rows, clamp(0.8 * n_rows, 1600, 4000))
+    )
     affordable = (_SLOW_WORK if facts.is_slow else _WORK) * options.effort / work_of_an_epoch
-    useful = clamp(20_000 / n_rows, 80, 200) * math.sqrt(options.effort)
+    useful = clamp(30_000 / n_rows, 80, 300) * math.sqrt(options.effort)
     given = options.given_finetuning
     finetuning = {
         "epochs": max(1, round(min(affordable, useful))),
@@ -52,6 +55,15 @@ def conv_stack(options: Options, facts: DataFacts) -> dict[str, Any]:
         "pretraining_rows": 1000 if n_rows > 1000 else None,
         "finetuning_rows": n_rows if n_rows < facts.n_rows else None,
     }
+
+
+def vote_without_validation(vote: VoteSettings, class_size: float, n_rows: int) -> VoteSettings:
+    """Training draws each class to a point, so the training rows cannot choose `k` and `p`.
+
+    The vote reaches past the nearest class, to show doubt, and is sharp, so that no large class outvotes it.
+    """
+    usual = {"k": min(clamp(2.5 * class_size, 1, 200), n_rows), "p": 1.35}
+    return vote.model_copy(update={key: usual[key] for key in usual if getattr(vote, key) == "auto"})
 
 
 def mild_changes(shape: Shape, epochs: int) -> dict[str, AugmentSettings]:
