@@ -2,8 +2,10 @@
 
 import argparse
 import json
+import re
 import subprocess
 import sys
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
@@ -12,7 +14,7 @@ from ruamel.yaml import YAML
 from sae_fknn.errors import UserError
 from study import paths
 from study.git import git
-from study.reporting.experiments import pool, summary_rows, summary_text
+from study.reporting.experiments import Trial, pool, summary_rows, summary_text
 from study.reporting.sweep_chart import draw_sweep
 from study.running import run_stage
 from study.text_files import write_csv
@@ -26,9 +28,17 @@ def main(*arguments: str) -> None:
         "row", nargs="?", default="sae_fknn", help="any row of its tables (default: sae_fknn)"
     )
     options = parser.parse_args(arguments)
-    dataset, row = options.dataset, options.row
+    print_tables([(options.dataset, options.row)])
 
-    trials, notes = trials_of(_experiments(), dataset, row, cache(_read_lock))
+
+def print_tables(rows: Sequence[tuple[str, str]]) -> None:
+    """One for each data set and row."""
+    shown, read_lock = _experiments() if rows else [], cache(_read_lock)
+    for dataset, row in rows:
+        _print_table(dataset, row, *trials_of(shown, dataset, row, read_lock))
+
+
+def _print_table(dataset: str, row: str, trials: list[Trial], notes: list[str]) -> None:
     sweep = pool(trials)
     for note in (*notes, *sweep.notes):
         print(note)
@@ -49,6 +59,13 @@ def _read_lock(revision: str) -> dict[str, Any]:
         text = git("show", f"{revision}:./dvc.lock")
     except UserError:  # a commit from before the first run has none
         return {}
+    # The locks of experiments share most stages, and parsing is slow.
+    _, *stages = re.split(r"^(?=  [^\s#-])", text, flags=re.MULTILINE)
+    return {"stages": {name: entry for stage in stages for name, entry in _parsed(stage).items()}}
+
+
+@cache
+def _parsed(text: str) -> dict[str, Any]:
     return YAML(typ="safe").load(text)
 
 

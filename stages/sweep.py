@@ -20,7 +20,7 @@ lazy from study.sweep.cluster import connected
 lazy from study.sweep.planning import checked_trials, grid
 lazy from study.sweep.running import Sweep
 lazy from study.sweep.snapshot import Snapshot
-lazy from study.sweep.trial import Trial
+lazy from study.sweep.trial import Trial, parsing_yaml_once
 
 
 def main(*arguments: str) -> None:
@@ -31,8 +31,7 @@ def main(*arguments: str) -> None:
     except KeyboardInterrupt:
         print("\nStopped. The same command goes on from here.", file=sys.stderr)
         sys.exit(130)
-    for dataset, row in rows:
-        gather.main(dataset, row)
+    gather.print_tables(rows)
     if failures:
         listed = (f"\n\nWith {title}: {error}" for title, error in failures.items())
         raise UserError(f"{len(failures)} of the trials failed.{''.join(listed)}")
@@ -47,7 +46,10 @@ def _parse(arguments: tuple[str, ...]) -> argparse.Namespace:
     )  # fmt: skip
     where = parser.add_mutually_exclusive_group()
     where.add_argument(
-        "-j", "--jobs", type=int, help="local workers, which share the cores (default: one a core)"
+        "-j",
+        "--jobs",
+        type=int,
+        help="local workers, which share the cores (default: one a core, at most one a trial)",
     )
     where.add_argument("--scheduler", metavar="ADDRESS", help="of a running cluster, such as tcp://HOST:8786")
     options = parser.parse_intermixed_args(arguments)
@@ -59,7 +61,7 @@ def _parse(arguments: tuple[str, ...]) -> argparse.Namespace:
 def _sweep(options: argparse.Namespace) -> tuple[dict[str, str], list[tuple[str, str]]]:
     """The errors of the trials that failed, and the rows that the others measured."""
     settings = grid(options.settings)
-    with ExitStack() as stack:
+    with parsing_yaml_once(), ExitStack() as stack:
         workspace = stack.enter_context(Repo())
         logging.getLogger("dvc").setLevel(logging.ERROR)
         Path(workspace.tmp_dir).mkdir(exist_ok=True)

@@ -10,6 +10,7 @@ from dvc.exceptions import DvcException
 from dvc.stage import Stage
 from tqdm import tqdm
 
+from sae_fknn.errors import UserError
 from study.sweep.cluster import Cluster
 from study.sweep.snapshot import Snapshot
 from study.sweep.trial import Trial, identity
@@ -83,6 +84,8 @@ class Sweep:
             unpack(first.project, future.result())
             first.record(stage)
             _say(f"Ran {stage.name}")
+        except ImportError as error:  # from a worker that joined late, and would fail stage after stage
+            raise UserError(str(error)) from None
         except (OSError, DvcException, KilledWorker, FutureCancelledError) as error:
             self._errors[own] = str(error)
         for trial, _ in waiting:  # the others find it in the cache

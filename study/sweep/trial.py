@@ -1,14 +1,20 @@
 """One trial: a copy of the project, in which DVC does all that `dvc repro` does but run the commands."""
 
+import pickle
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, chdir, suppress
+from contextlib import ExitStack, chdir, contextmanager, suppress
+from functools import cache
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import networkx as nx
 from dvc.repo import Repo, lock_repo
 from dvc.repo.reproduce import get_active_graph, plan_repro
 from dvc.stage import Stage
 from dvc.stage.cache import RunCacheNotFoundError
+from dvc.utils import strictyaml
+from dvc.utils.serialize import _yaml
 from dvc_data.hashfile.hash_info import HashInfo
 
 from sae_fknn.errors import UserError
@@ -99,6 +105,19 @@ class Trial:
                 out.hash_info = HashInfo()
         stage.save_deps()
         return False
+
+
+@contextmanager
+def parsing_yaml_once() -> Iterator[None]:
+    """DVC parses params.yaml at each look at a stage, which would take longer than all else that it does."""
+    parse = _yaml.parse_yaml
+    parsed = cache(lambda text, path: pickle.dumps(parse(text, path)))
+
+    def remembered(text: str, path: str, typ: str = "safe") -> Any:
+        return pickle.loads(parsed(text, Path(path).name)) if typ == "safe" else parse(text, path, typ)
+
+    with patch.object(_yaml, "parse_yaml", remembered), patch.object(strictyaml, "parse_yaml", remembered):
+        yield
 
 
 def identity(stage: Stage) -> str:

@@ -93,7 +93,7 @@ def run_job(job: Job, packed_inputs: list[bytes], libraries: Mapping[str, str]) 
     """The packed outputs. Each thread keeps a folder, so that code is compiled, and data unpacked, once."""
     worker = get_worker()
     if different := differences(libraries):
-        raise ChildProcessError(f"The worker {worker.address} is refused: it has {different}.")
+        raise ImportError(f"The worker {worker.address} is refused: it has {different}.")
     folder, key = Path(worker.local_directory, f"stages-{threading.get_ident()}"), worker.get_current_task()
     held = vars(worker).setdefault("sae_fknn_inputs", {}).setdefault(folder, {})
     for path in [path for path in held if held[path] != job.inputs.get(path)]:

@@ -166,9 +166,7 @@ def test_a_local_sweep_stays_on_loopback_stops_whole_and_goes_on(project, start)
     assert not ran(again) and experiments(again) == experiments(output)
 
 
-def test_a_stopped_sweep_stops_its_stage_on_another_machine_and_other_versions_are_refused(
-    project, start, scheduler, tmp_path
-):
+def test_a_stopped_sweep_stops_its_stage_on_another_machine(project, start, scheduler):
     worker = start_worker(start, "worker", scheduler)
     command = (*SWEEP, "pretrain@digits_1", "-S", "rbms.digits_1.epochs=100000", "--scheduler", scheduler)
     sweep, _ = start("sweep", *command, cwd=project.path)
@@ -176,12 +174,17 @@ def test_a_stopped_sweep_stops_its_stage_on_another_machine_and_other_versions_a
     sweep.terminate()
     wait_until(lambda: are_gone(stage), 10)
 
+
+def test_a_worker_of_other_versions_is_refused_whenever_it_joins(project, start, scheduler, tmp_path):
     (tmp_path / "old/torch-1.0.dist-info").mkdir(parents=True)
     (tmp_path / "old/torch-1.0.dist-info/METADATA").write_text("Name: torch\nVersion: 1.0\n")
+    command = (*SWEEP, "pretrain@digits_1", "-S", "seed=1", "--scheduler", scheduler)
+    sweep, log = start("sweep", *command, cwd=project.path)
+    wait_until(lambda: "no workers yet" in log())
     start_worker(start, "outdated", scheduler, PYTHONPATH=str(tmp_path / "old"))
-    assert re.search(
-        r"tcp://127\S+ is refused: it has torch 1.0 in place of", project.run(*command, check=False)
-    )
+    assert sweep.wait(60) == 1
+    for output in (log(), project.run(*command, check=False)):
+        assert re.search(r"Error: The worker tcp://127\S+ is refused: it has torch 1.0 in place of", output)
 
 
 def test_data_that_dvc_tracks_reaches_the_workers_unless_it_has_changed(project):
