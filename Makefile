@@ -30,7 +30,7 @@ lint: .venv/.installed
 
 bench: .venv/.installed
 	.venv/bin/python -m pip install -c constraints.txt -e ".[bench]"
-	.venv/bin/dvc repro table@mnist
+	.venv/bin/dvc repro table@mnist prepare@cifar10
 	.venv/bin/python -m benchmarks
 
 .venv/.installed: pyproject.toml constraints.txt

@@ -1,11 +1,13 @@
-"""`python -m benchmarks [NAME …]`, after `dvc repro table@mnist`."""
+"""`python -m benchmarks [NAME …]`, after `dvc repro table@mnist prepare@cifar10`."""
 
 import argparse
 
 from threadpoolctl import threadpool_info
 
+from benchmarks.conv_pretraining import conv_pretraining
 from benchmarks.interfaces import growth, interfaces
 from benchmarks.pipeline import pipeline
+from benchmarks.resnet_race import resnet_race
 from benchmarks.search import claim_d, search
 from benchmarks.sweeps import sweep_digits, sweep_mnist
 from benchmarks.training import autoencoder, perceptron_epoch, products, rbm_epoch
@@ -26,6 +28,8 @@ BENCHMARKS = {
         interfaces,
         growth,
         autoencoder,
+        resnet_race,
+        conv_pretraining,
     )
 }
 
