@@ -13,7 +13,7 @@ from study.prepared import load_prepared
 
 _TARGET_ERROR = 10.0
 _OUR_EPOCHS = 10
-_PEER_WIDTH, _PEER_EPOCHS = 32, 8
+_PEER_WIDTH, _PEER_EPOCHS = 32, 6
 _USUAL_WIDTH, _TIMED_ROWS = 64, 2560
 
 
