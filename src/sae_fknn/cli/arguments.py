@@ -34,7 +34,7 @@ def build_parser() -> argparse.ArgumentParser:
             name, prog=f"sae-fknn {name}", usage=f"%(prog)s {usage} [options]",
             help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False,
         )  # fmt: skip
-        if name != "fit":
+        if usage.startswith("MODEL"):
             command.add_argument("model", type=Path, metavar="MODEL", help="a file from fit or the pipeline")
             _add_flags(command, ["device"])
         command.add_argument("data", type=Path, metavar="DATA", help=_DATA_HELP)
@@ -46,18 +46,7 @@ def build_parser() -> argparse.ArgumentParser:
     fit.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the file to write")
     splitting = [name for name in DataSettings.model_fields if name not in ReadOptions.model_fields]
     _add_flags(fit.add_argument_group("splitting and scaling"), splitting)
-    training = fit.add_argument_group("training (default: follows the data)")
-    _add_flags(
-        training,
-        [name for name in Options.model_fields if name not in {*SECTIONS, *VoteSettings.model_fields}],
-    )
-    training.add_argument(
-        "--set", action="append", default=[], metavar="SECTION.KEY=VALUE",
-        help="any other setting of rbm, patch or finetune, such as finetune.dropout=0.1",
-    )  # fmt: skip
-    _add_flags(
-        fit.add_argument_group("vote (default: chosen on held-out rows)"), list(VoteSettings.model_fields)
-    )
+    _add_training_flags(fit)
 
     evaluate = add_command("evaluate", "MODEL DATA", "print a model's error on labelled data")
     for command in (fit, evaluate):
@@ -65,7 +54,24 @@ def build_parser() -> argparse.ArgumentParser:
     predict = add_command("predict", "MODEL DATA", "print each row's label and class memberships as CSV")
     predict.add_argument("--neighbors", action="store_true", help="add the neighbours behind each answer")
     add_command("encode", "MODEL DATA", "print each row's code as CSV")
+    audit = add_command("audit", "DATA", "print the rows as CSV, with the most doubtful labels first")
+    audit.epilog = "--sheet FILE.png draws the most doubtful pictures beside their neighbours."
+    _add_flags(audit, ["scaling"])
+    _add_training_flags(audit)
     return parser
+
+
+def _add_training_flags(command: argparse.ArgumentParser) -> None:
+    training, vote = (
+        command.add_argument_group("training (default: follows the data)"),
+        VoteSettings.model_fields,
+    )
+    _add_flags(training, [name for name in Options.model_fields if name not in {*SECTIONS, *vote}])
+    training.add_argument(
+        "--set", action="append", default=[], metavar="SECTION.KEY=VALUE",
+        help="any other setting of rbm, patch or finetune, such as finetune.dropout=0.1",
+    )  # fmt: skip
+    _add_flags(command.add_argument_group("vote (default: chosen on held-out rows)"), list(vote))
 
 
 def _add_flags(group: Any, names: list[str]) -> None:

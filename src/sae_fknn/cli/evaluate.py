@@ -40,7 +40,7 @@ def run(arguments: Namespace) -> None:
             f"{n_seen:,} of these {len(codes):,} rows match the model's training rows. If they are those "
             "rows, this error is not held-out: use the figure that fit printed, or evaluate on new rows."
         )
-    scores = scores_of(model, classifier.vote(codes).labels, truth[rows], copy_groups(undated[rows]))
+    scores = scores_of(model, classifier.vote(codes), truth[rows], copy_groups(undated[rows]))
     (print_json if arguments.json else print_evaluation)(scores)
 
 

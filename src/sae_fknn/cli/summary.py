@@ -28,7 +28,7 @@ def print_fit(result: Mapping[str, Any]) -> None:
     print(f"  fuzzy kNN on the codes      {_error(result)}")
     print(f"  crisp kNN on the raw input  {result['raw_knn_error_pct']:.2f}%")
     print(f"  always the largest class    {result['largest_class_error_pct']:.2f}%")
-    _print_by_class(result)
+    _print_details(result)
     if columns := result["columns"]:
         listed = ", ".join(f"{_shown(column['column'])} (+{column['brier_rise']:.3f})" for column in columns)
         print(f"Columns that matter most (rise in Brier score when shuffled): {listed}")
@@ -37,7 +37,7 @@ def print_fit(result: Mapping[str, Any]) -> None:
 def print_evaluation(result: Mapping[str, Any]) -> None:
     print(f"Error: {_error(result)}")
     print(f"Error of always answering the largest class: {result['largest_class_error_pct']:.2f}%")
-    _print_by_class(result)
+    _print_details(result)
 
 
 def _error(result: Mapping[str, Any]) -> str:
@@ -46,8 +46,12 @@ def _error(result: Mapping[str, Any]) -> str:
     )
 
 
-def _print_by_class(result: Mapping[str, Any]) -> None:
+def _print_details(result: Mapping[str, Any]) -> None:
     print(f"Balanced error (the mean over classes): {result['balanced_error_pct']:.2f}%\n")
+    print("Surest answers  Membership  Rows kept    Error")
+    for line in result["surest"]:
+        print("{share_pct:13}%    ≥ {membership:.4f}  {kept_pct:8.1f}%  {error_pct:6.2f}%".format(**line))
+    print()
     lines = result["per_class"]
     if len(lines) > _MOST_CLASSES:
         print(f"The {_MOST_CLASSES} classes of lowest recall; --json has all {len(lines):,}.")

@@ -6,20 +6,24 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from sae_fknn.data.dataset import Dataset
 from sae_fknn.data.readers.read import read_labelled
 from sae_fknn.errors import UserError
 from sae_fknn.estimators.arguments import arguments_from, options_from
 from sae_fknn.estimators.inputs import checked_rows, labelled_samples, samples_from
 from sae_fknn.model.answers import Classifier
+from sae_fknn.model.audit import audit
 from sae_fknn.model.file import Model, load_model, save_model
 from sae_fknn.model.fitting import dataset_for, fit_model
 from sae_fknn.model.reading import meanings_of, read_like_training
 from sae_fknn.neighbors.table import Neighbors
 from sae_fknn.spec.data import DataSettings, ReadOptions
+from sae_fknn.spec.options import Options
 
 Rows = ArrayLike | str | PathLike[str]
 
@@ -135,21 +139,18 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
 
     def fit(self, X: Rows, y: ArrayLike | str | None = None) -> Self:
         """With a path, the labels are in the data, and `y` may name their column."""
-        options = options_from(self.get_params())
-        reading = ReadOptions.parse(self.read_options, "read_options").model_dump(exclude_unset=True)
-        given: dict[str, Any] = {"scaling": self.scaling, "validation": self.validation, "test": 0}
-        given |= {} if self.image_shape is None else {"image_shape": self.image_shape}
-        if isinstance(X, str | PathLike):
-            if not isinstance(y, str | int | None):
-                raise UserError("X is a path, so the labels are in the data. y may only name their column.")
-            settings = DataSettings.parse(reading | given | ({} if y is None else {"label": y}), "")
-            samples, _ = read_labelled(Path(X), settings)
-            rows = None
-        else:
-            settings, rows = DataSettings.parse(reading | given, ""), checked_rows(X, self, least=2)
-            samples = labelled_samples(rows, y, settings)
-        dataset = dataset_for(samples, None, settings, options)
+        dataset, settings, options, rows = self._prepared(X, y)
         return self._adopt(fit_model(dataset, settings, options, verbose=bool(self.verbose)), rows)
+
+    def audit(self, X: Rows, y: ArrayLike | str | None = None) -> pd.DataFrame:
+        """The labelled rows, most doubtful first, as `sae-fknn audit` gives them. Nothing stays fitted.
+
+        The columns are `label`, `suggested` and `doubt`. The index is the row's position, or its file.
+        """
+        dataset, settings, options, _ = self._prepared(X, y)
+        found, classes = audit(dataset, settings, options), pd.Index(dataset.classes)
+        columns = {"label": classes[dataset.labels[found.rows]], "suggested": classes[found.suggested]}
+        return pd.DataFrame(columns | {"doubt": found.doubt}, dataset.origins.places[found.rows])
 
     def predict(self, X: Rows) -> np.ndarray:
         """The class of largest membership. Among equals, the one that holds the nearer neighbour."""
@@ -197,6 +198,23 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         arguments = arguments_from(model.options | model.read_options)
         known = {name: value for name, value in arguments.items() if name in cls._get_param_names()}
         return cls(**known, device=device)._adopt(model, None)
+
+    def _prepared(self, X: Rows, y: ArrayLike | str | None) -> tuple[Dataset, DataSettings, Options, Any]:
+        """The last is `X` as it was checked, or None for a path."""
+        options = options_from(self.get_params())
+        reading = ReadOptions.parse(self.read_options, "read_options").model_dump(exclude_unset=True)
+        given: dict[str, Any] = {"scaling": self.scaling, "validation": self.validation, "test": 0}
+        given |= {} if self.image_shape is None else {"image_shape": self.image_shape}
+        if isinstance(X, str | PathLike):
+            if not isinstance(y, str | int | None):
+                raise UserError("X is a path, so the labels are in the data. y may only name their column.")
+            settings = DataSettings.parse(reading | given | ({} if y is None else {"label": y}), "")
+            samples, _ = read_labelled(Path(X), settings)
+            rows = None
+        else:
+            settings, rows = DataSettings.parse(reading | given, ""), checked_rows(X, self, least=2)
+            samples = labelled_samples(rows, y, settings)
+        return dataset_for(samples, None, settings, options), settings, options, rows
 
     def _adopt(self, model: Model, rows: Any) -> Self:
         """`rows` is the training data, if it came in memory. Later data must then match its columns."""

@@ -1,6 +1,7 @@
 """Fit a model, and say how it will do on new rows."""
 
 import logging
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from sae_fknn.model.file import Model
 from sae_fknn.model.fitting import dataset_for, fit_model, validation_folds, vote_for
 from sae_fknn.model.importance import Trial, weightiest_columns
 from sae_fknn.model.training import training_rows
+from sae_fknn.neighbors.poll import Vote
 from sae_fknn.neighbors.references import References
 from sae_fknn.scores import all_scores, error_figures
 from sae_fknn.spec.data import DataSettings
@@ -22,6 +24,7 @@ from sae_fknn.spec.vote import VoteSettings
 
 _log = logging.getLogger(__name__)
 _FOLDS = 5
+_SUREST_PCT = (50, 80, 95)
 # Data within both limits is small: a test split would cost rows that the model needs, and say little.
 _SMALL_ROWS, _SMALL_VALUES = 5000, 1 << 22
 _SCORED_PICTURES = 400  # convolutions take long to train, so only enough folds for about this many are scored
@@ -48,7 +51,7 @@ def assess(model: Model, dataset: Dataset, settings: DataSettings, options: Opti
         if network_for(options, dataset.schema.image_shape) == "conv":
             count = max(1, min(round(_FOLDS * _SCORED_PICTURES / len(dataset.labels)), _FOLDS))
         method = "cross-validated" if count > 1 else "held-out"
-        for number, part in enumerate(_cross_validation(dataset, settings, options.seed, count), 1):
+        for number, part in enumerate(cross_validation(dataset, settings, options.seed, count), 1):
             _log.info("Cross-validating: fold %d of %d.", number, count)
             parts.append((fit_model(part, settings, options), part))
 
@@ -67,7 +70,8 @@ def assess(model: Model, dataset: Dataset, settings: DataSettings, options: Opti
         trials.append(Trial(Classifier(fitted, options.device), values, truth))
         raw_answers.append(_raw_knn(part, values))
         groups.append(own_groups)
-    answers = np.concatenate([trial.classifier.classify(trial.values).labels for trial in trials])
+    votes = (trial.classifier.classify(trial.values) for trial in trials)
+    answers = Vote(*map(np.concatenate, zip(*votes, strict=True)))
     truth = np.concatenate([trial.truth for trial in trials])
     return {
         "method": method,
@@ -77,13 +81,30 @@ def assess(model: Model, dataset: Dataset, settings: DataSettings, options: Opti
     }
 
 
-def scores_of(model: Model, answers: np.ndarray, truth: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
-    return all_scores(
-        answers, truth, model.classes, int(np.bincount(model.labels).argmax()), len(np.unique(groups))
-    )
+def scores_of(model: Model, answers: Vote, truth: np.ndarray, groups: np.ndarray) -> dict[str, Any]:
+    largest_class, n_distinct = int(np.bincount(model.labels).argmax()), len(np.unique(groups))
+    scores = all_scores(answers.labels, truth, model.classes, largest_class, n_distinct)
+    return scores | {"surest": [_among_surest(answers, truth, share) for share in _SUREST_PCT]}
 
 
-def _cross_validation(dataset: Dataset, settings: DataSettings, seed: int, count: int) -> list[Dataset]:
+def _among_surest(answers: Vote, truth: np.ndarray, share_pct: int) -> dict[str, float]:
+    """A threshold cannot part answers that tie, so it may keep more than the share."""
+    sureness = answers.memberships.max(1)
+    # Rounded down, so that the printed threshold keeps just these rows.
+    threshold = math.floor(1e4 * np.sort(sureness)[-math.ceil(len(truth) * share_pct / 100)]) / 1e4
+    kept = sureness >= threshold
+    figures = error_figures(answers.labels[kept], truth[kept])
+    return {
+        "share_pct": share_pct,
+        "membership": threshold,
+        "kept_pct": round(100 * kept.mean(), 2),
+        **figures,
+    }
+
+
+def cross_validation(
+    dataset: Dataset, settings: DataSettings, seed: int, count: int = _FOLDS
+) -> list[Dataset]:
     fold_of = folds(dataset.labels, dataset.groups, _FOLDS, seed)
     rows = np.arange(len(fold_of))
     is_fit = rows < dataset.split.n_fit
