@@ -16,7 +16,11 @@ def metrics(name):
 def test_the_readmes_figures_are_the_metrics(dataset, table, column):
     measured = metrics(table) | metrics(f"beyond/{dataset}")
     lines = re.findall(r"^\| `(\w+)` \|[^|]+\|([^|]*)\|([^|]*)\|$", README, re.MULTILINE)
-    shown = {(row, figures[column].strip(" *")) for row, *figures in lines if figures[column].strip()}
+    shown = {
+        (row, figures[column].partition("(")[0].strip(" *"))
+        for row, *figures in lines
+        if figures[column].strip()
+    }
     assert shown == {(row, f"{figures['error_pct']:.2f}") for row, figures in measured.items()}
 
 

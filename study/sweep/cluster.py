@@ -71,6 +71,7 @@ def connected(address: str | None, jobs: int, scratch: Path) -> Iterator[Cluster
     """To the scheduler at `address`, or to a local cluster of `jobs` workers that is stopped afterwards."""
     settings = {
         "distributed.admin.large-graph-warning-threshold": "1 TB",
+        "distributed.worker.profile.enabled": False,  # it would only watch a thread that waits
         "distributed.nanny.pre-spawn-environ.OMP_NUM_THREADS": max(1, thread_count() // jobs),
     }
     with dask.config.set(settings), ExitStack() as stack:
