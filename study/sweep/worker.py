@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -31,7 +32,7 @@ sys.exit(command.wait())
 """
 # Dask sets these for its own workers. Without them OMP_NUM_THREADS rules, and memory is reused as usual.
 _UNWANTED = ("MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MALLOC_TRIM_THRESHOLD_")
-_ERROR_LINES = 12
+_ERROR_LINES, _PROGRESS = 12, re.compile(r"\d%\|")
 
 
 class Job(NamedTuple):
@@ -74,7 +75,6 @@ def run_command(command: str, folder: Path, is_cancelled: Callable[[], bool] = l
     """If it fails, a ChildProcessError holds the end of what it printed."""
     environment = {name: value for name, value in os.environ.items() if name not in _UNWANTED}
     environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
-    environment["TQDM_DISABLE"] = "1"
     with tempfile.TemporaryFile() as log:
         with subprocess.Popen(
             [sys.executable, "-P", "-c", _GUARD, command],
@@ -85,7 +85,8 @@ def run_command(command: str, folder: Path, is_cancelled: Callable[[], bool] = l
                     guard.wait(0.2)
         if guard.returncode:
             log.seek(0)
-            lines = log.read().decode(errors="replace").strip().splitlines()[-_ERROR_LINES:]
+            printed = log.read().decode(errors="replace").splitlines()
+            lines = [line for line in printed if line.strip() and not _PROGRESS.search(line)][-_ERROR_LINES:]
             raise ChildProcessError("\n".join(lines) or f"It ended with status {guard.returncode}.")
 
 

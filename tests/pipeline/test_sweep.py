@@ -32,6 +32,8 @@ def start(tmp_path, project):
             process = psutil.Popen(
                 command, cwd=cwd or tmp_path / name, env=project.environment | environment,
                 stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True,
+                # A shell's background job ignores Ctrl-C, and would hand that on.
+                preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
             )  # fmt: skip
             stack.callback(kill_group, process)
             return process, (tmp_path / f"{name}.log").read_text
@@ -162,6 +164,7 @@ def test_a_local_sweep_stays_on_loopback_stops_whole_and_goes_on(project, start)
     assert re.search(
         r"With .*learning_rate=1e\+30: finetune@digits failed.*Lower learning_rate", output, re.DOTALL
     )
+    assert "%|" not in output
     again = project.run(*SWEEP, *grid[:-1], "autoencoders.digits.learning_rate=0.02")
     assert not ran(again) and experiments(again) == experiments(output)
 
