@@ -36,5 +36,5 @@ bench: .venv/.installed
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 15) else "Python 3.15 or later is needed. Name one with make PYTHON=...")'
 	test -x .venv/bin/python || $(PYTHON) -m venv .venv
-	.venv/bin/python -m pip install -c constraints.txt -e ".[pipeline,sweep,tables,dev]"
+	.venv/bin/python -m pip install -c constraints.txt -e ".[pipeline,sweep,tables,backbone,dev]"
 	touch $@

@@ -121,6 +121,14 @@ stages:
       plots:
         - plots/widths/${key}.csv: {cache: false, x: width, y: sae_error_pct}
 
+  labels:
+    foreach: ${datasets}
+    do:
+      cmd: python -m stages.labels ${key}
+      deps: ["artifacts/fingerprints/labels.${key}", "artifacts/stacks/${key}.safetensors"]
+      plots:
+        - plots/labels/${key}.csv: {cache: false, template: scatter, x: labels_per_class, y: error_pct}
+
   exhibit:
     foreach: ${autoencoders}
     do:
@@ -143,5 +151,6 @@ stages:
         - artifacts/baselines/${key}
         - plots/votes/${key}.csv
         - plots/widths/${key}.csv
+        - plots/labels/${key}.csv
       outs:
         - reports/${key}: {cache: false}

@@ -5,9 +5,11 @@ device: auto
 
 datasets:
   digits: {table: digits, label: digit, image_shape: [1, 8, 8], validation: 0.2, test: 0.2, scaling: unit, split_seed: 0,
-    code_widths: [3, 10]}
-  mnist: {table: table3, validation: 5000, scaling: unit, split_seed: 0, code_widths: [2, 6, 100]}
-  cifar10: {table: table4, validation: 5000, scaling: centered, split_seed: 0, code_widths: [3, 10, 100]}
+    code_widths: [3, 10], labels_per_class: null}
+  mnist: {table: table3, validation: 5000, scaling: unit, split_seed: 0, code_widths: [2, 6, 100],
+    labels_per_class: null, label_counts: [2, 10, 10, 10, 100]}
+  cifar10: {table: table4, validation: 5000, scaling: centered, split_seed: 0, code_widths: [3, 10, 100],
+    labels_per_class: null}
 
 # One stage for each layer. `input` names a data set, or the layer below.
 rbms:

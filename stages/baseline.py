@@ -11,7 +11,7 @@ from study.running import read_fingerprint, run_stage
 def main(name: str, row: str) -> None:
     order = read_fingerprint("baseline", f"{name}-{row}")
     baseline = import_module(f"study.baselines.{row}").BASELINE
-    write_row(paths.baseline(name, row), baseline, order, load_prepared(name)[0])
+    write_row(paths.baseline(name, row), baseline, order, load_prepared(name)[0].without_inferred())
 
 
 if __name__ == "__main__":

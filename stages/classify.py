@@ -1,6 +1,9 @@
 """Take the fuzzy and the crisp vote on an autoencoder's codes, and write its model file."""
 
+from dataclasses import replace
+
 from sae_fknn.model.file import Model, save_model
+from sae_fknn.model.sketches import Sketches
 from sae_fknn.scores import error_figures
 from sae_fknn.spec.data import DataSettings, ReadOptions
 from sae_fknn.storage import load_bundle
@@ -34,7 +37,7 @@ def main(name: str) -> None:
     network, k, p = (arrays, meta["network"]), int(fuzzy.extras["k"]), fuzzy.extras["p"]
     codes = coded.values[dataset.split.train]
     model = Model.of(network, dataset, codes, spec_of(params, name), k, p, read_options)
-    save_model(paths.model(name), model)
+    save_model(paths.model(name), replace(model, sketches=Sketches.of(dataset, params["seed"])))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,7 @@
 """Train one layer on top of the stack that its `input` names."""
 
+from importlib import import_module
+
 from sae_fknn.network.pretraining import add_layers
 from sae_fknn.spec.layers import parse_layer
 from study import paths
@@ -13,9 +15,12 @@ def main(name: str) -> None:
     settings = parse_layer(*settings_in(params, "rbms", name))
     base = load_base(params, params["rbms"][name]["input"])
     with resumable_run(params, "pretrain", name, base) as run:
-        inputs, shape = base.inputs(base.dataset.split.fit), base.dataset.schema.image_shape
+        if settings.embeds:
+            base = import_module(f"study.steps.{settings.kind}").applied(params, name, base, settings, run)
+            settings = settings.model_copy(update=base.dataset.backbone)
+        inputs, shape = base.inputs(base.dataset.split.fit), base.dataset.image_shape
         network, log = add_layers(base.network, inputs, shape, {run.name: settings}, run)
-        save_trained(paths.stack(name), network, base, name, log)
+        save_trained(paths.stack(name), network, base, name, log, with_features=settings.embeds)
         save_curve(paths.plot("pretrain", name), log, ["epoch", "reconstruction_error"])
 
 

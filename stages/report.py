@@ -21,6 +21,7 @@ def main(name: str) -> None:
         },
         read_csv(paths.plot("votes", name)),
         read_csv(paths.plot("widths", name)),
+        read_csv(paths.plot("labels", name)),
         baselines,
         absent_rows(name, baselines),
     )

@@ -46,7 +46,7 @@ def _codes(base: Trained, spec: Spec, width: int, device: str) -> np.ndarray:
     dataset, top = base.dataset, spec.layers[-1]
     top = top.model_copy(update={"code" if top.kind == "ensemble" else "hidden": width})
     run = Run(f"a code of {width}", spec.seed, Compute.choose(spec.precision, device), verbose=True)
-    inputs, shape = base.inputs(dataset.split.fit), dataset.schema.image_shape
+    inputs, shape = base.inputs(dataset.split.fit), dataset.image_shape
     stack, _ = add_layers(base.network, inputs, shape, {run.name: top}, run)
     network = finetune_on(base._replace(network=stack), spec.finetune, run).network
     return network.encode(dataset.values, dataset.scaling, device)

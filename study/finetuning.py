@@ -15,7 +15,7 @@ def finetune_on(base: Trained, settings: FinetuneSettings, run: Run) -> Finetune
         run,
         labels=dataset.labels[split.fit],
         groups=dataset.groups[split.fit],
-        image_shape=dataset.schema.image_shape,
+        image_shape=dataset.image_shape,
         validation=base.inputs(split.val),
         error_factor=dataset.scaling.error_factor,
     )

@@ -11,7 +11,7 @@ from sae_fknn.errors import UserError
 Params = Mapping[str, Any]
 # The keys that serve the study, such as those that wire entries into a graph. All others are settings.
 LINKS = {
-    "datasets": ("table", "split_seed", "code_widths"),
+    "datasets": ("table", "split_seed", "code_widths", "labels_per_class", "label_counts"),
     "rbms": ("input",),
     "autoencoders": ("dataset", "top", "row"),
 }
@@ -42,6 +42,11 @@ def layers_to(params: Params, top: str) -> list[str]:
             raise UserError(f"rbms.{below}: the inputs form a circle, {' → '.join([below, *layers])}.")
         layers.insert(0, below)
     return layers
+
+
+def labelling_of(params: Params, dataset: str) -> str:
+    """The module of study/steps that settles which labels it has."""
+    return "few_labels" if params["datasets"][dataset].get("labels_per_class") else "given_labels"
 
 
 def row_of(params: Params, autoencoder: str) -> str:

@@ -7,7 +7,9 @@ from sae_fknn.errors import UserError
 from sae_fknn.storage import Bundle, load_bundle
 from study import paths
 
-Pin = dict[str, str]  # a data set's name and digest, which each stage hands on as `data`
+# A data set's name and digest, which each stage hands on as `data`. Above a backbone, also the stack that
+# holds its `features`, and its own name and digest.
+Pin = dict[str, str]
 
 
 def load_prepared(name: str) -> tuple[Dataset, Pin]:
@@ -17,7 +19,11 @@ def load_prepared(name: str) -> tuple[Dataset, Pin]:
 
 def load_with_data(path: Path) -> tuple[Bundle, Dataset]:
     bundle = load_bundle(path)
-    dataset, pin = load_prepared(bundle.meta["data"]["dataset"])
-    if pin != bundle.meta["data"]:
+    pin = bundle.meta["data"]
+    dataset, current = load_prepared(pin["dataset"])
+    if current["sha256"] != pin["sha256"]:
         raise UserError(f"{path} was made from another version of its data. Run dvc repro without -s.")
+    if "features" in pin:
+        features = load_bundle(paths.stack(pin["features"])).arrays["features"]
+        dataset = dataset.with_features(features, {key: pin[key] for key in ("name", "digest")})
     return bundle, dataset

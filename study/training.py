@@ -46,8 +46,11 @@ def load_base(params: Params, name: str) -> Trained:
     return Trained(Network(), dataset, pin, [], pin["sha256"])
 
 
-def save_trained(path: Path, network: Network, base: Trained, name: str, log: Log) -> None:
+def save_trained(
+    path: Path, network: Network, base: Trained, name: str, log: Log, *, with_features: bool = False
+) -> None:
     arrays, meta = network.to_storage()
+    arrays |= {"features": base.dataset.values} if with_features else {}
     save_bundle(path, arrays, {"network": meta, "data": base.pin, "logs": [*base.logs, (name, log)]})
 
 

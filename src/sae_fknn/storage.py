@@ -55,6 +55,15 @@ def digest_of(arrays: Mapping[str, np.ndarray], meta: Mapping[str, Any]) -> str:
     return digest.hexdigest()
 
 
+def weights_digest(folder: Path) -> str:
+    """What `sha256sum` gives for a backbone's weights: for their file, or for its parts joined."""
+    digest = hashlib.sha256()
+    for path in sorted(folder.glob("model-*-of-*.safetensors")) or [folder / "model.safetensors"]:
+        with path.open("rb") as file:
+            hashlib.file_digest(file, lambda: digest)
+    return digest.hexdigest()
+
+
 def save_bundle(path: Path, arrays: Mapping[str, np.ndarray], meta: Mapping[str, Any]) -> str:
     """Write the file and return the digest of its contents."""
     digest = digest_of(arrays, meta)

@@ -31,6 +31,8 @@ class _Outline(Settings):
 class _DataLinks(Settings):
     split_seed: Annotated[int, Field(ge=0, strict=True)] = 0
     code_widths: tuple[Width, ...] = ()
+    labels_per_class: Annotated[int, Field(ge=2, strict=True)] | None = None  # one to fit, one to validate
+    label_counts: tuple[Annotated[int, Field(ge=1, strict=True)], ...] = ()
 
 
 def check_params(params: Params, baselines: Collection[str]) -> None:

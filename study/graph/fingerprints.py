@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from sae_fknn.errors import UserError
-from sae_fknn.spec.layers import LayerSettings
+from sae_fknn.spec.layers import BackboneSettings, LayerSettings
 from sae_fknn.spec.model import Spec
+from sae_fknn.storage import weights_digest
 from study.baseline import Baseline
 from study.graph.code import Choices, Code
-from study.params import Params, beyond_autoencoders, head_of, read_yaml, settings_in
+from study.params import Params, beyond_autoencoders, head_of, labelling_of, read_yaml, settings_in
 from study.specs import layers_of, spec_of
 
 _ROWS = Path("study/baselines/rows.yaml")
-_PRETRAINED = "pretrained_fknn"
+_PRETRAINED, _STEPS = "pretrained_fknn", "study.steps"
 _BASELINES, _LAYERS, _OBJECTIVES = "study.baselines", "sae_fknn.network.layers", "sae_fknn.network.objectives"
 
 
@@ -42,11 +43,13 @@ def registered_baselines(code: Code) -> dict[str, Baseline]:
 
 def orders(params: Params, baselines: Mapping[str, Baseline]) -> Iterator[Order]:
     for name in params["rbms"]:
-        yield Order("pretrain", name, choices=_kinds(layers_of(params, name)))
+        yield _pretrain_order(name, layers_of(params, name))
     for name in params["autoencoders"]:
         yield from _autoencoder_orders(params, name)
     for name in params["datasets"]:
-        yield from (Order(stage, name) for stage in ("download", "prepare"))
+        yield Order("download", name)
+        yield Order("prepare", name, choices={_STEPS: [labelling_of(params, name)]})
+        yield _labels_order(params, name)
         yield from _baseline_orders(params, name, baselines)
         beyond = beyond_autoencoders(params, name)
         yield Order("table", name, {"baselines": list(baselines)})
@@ -57,6 +60,30 @@ def orders(params: Params, baselines: Mapping[str, Baseline]) -> Iterator[Order]
 
 def _kinds(layers: Iterable[LayerSettings]) -> dict[str, set[str]]:
     return {_LAYERS: {layer.kind for layer in layers}}
+
+
+def _pretrain_order(name: str, layers: list[LayerSettings]) -> Order:
+    top, facts = layers[-1], {}
+    if isinstance(top, BackboneSettings):
+        if len(layers) > 1:
+            raise UserError(f"rbms.{name}: a backbone's input must be a data set.")
+        if any((folder := Path(top.name).expanduser()).glob("model*.safetensors")):
+            facts["weights"] = weights_digest(folder)
+    return Order("pretrain", name, facts, _kinds(layers) | {_STEPS: {top.kind} if top.embeds else set()})
+
+
+def _labels_order(params: Params, dataset: str) -> Order:
+    """The curve needs every label, to hide others in each draw."""
+    entry = params["datasets"][dataset]
+    if not entry.get("label_counts") or entry.get("labels_per_class"):
+        return Order("labels", dataset, {"steps": []}, {_STEPS: []})
+    facts = {
+        "steps": ["label_curve"],
+        "counts": entry["label_counts"],
+        "scaling": entry.get("scaling", "auto"),
+    }
+    facts["options"] = {key: params[key] for key in ("seed", "precision", "device")}
+    return Order("labels", dataset, facts, {_STEPS: facts["steps"]})
 
 
 def _autoencoder_orders(params: Params, name: str) -> Iterator[Order]:

@@ -12,7 +12,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from study.reporting.canvas import BLUE, GREEN, GREY, ORANGE, RED, drawing
 from study.reporting.exhibit import Curve
-from study.reporting.plot_data import vote_name
+from study.reporting.plot_data import LABEL_CURVES, label_curve, vote_name
 
 _MOST_NUMBERED_CLASSES = 20
 _MOST_NAMED_CLASSES = 40
@@ -74,6 +74,21 @@ def draw_widths(path: Path, rows: Sequence[Mapping[str, Any]], n_inputs: int) ->
             _spread_errors(axes, errors)
         axes.set(xscale="log", xlabel="Code width (dimension reduction)", ylabel="Test error (%)")
         axes.set_xticks(widths, [f"{width}\n({100 * (1 - width / n_inputs):.1f}%)" for width in widths])
+        axes.minorticks_off()
+        axes.grid()
+        axes.legend()
+
+
+def draw_label_curve(path: Path, draws: Sequence[Mapping[str, Any]]) -> None:
+    means, counts = label_curve(draws), [int(draw["labels_per_class"]) for draw in draws]
+    with drawing(path, 640, 380) as figure:
+        axes = figure.subplots()
+        for (column, name), color in zip(LABEL_CURVES.items(), (RED, BLUE, GREEN), strict=True):
+            axes.plot(list(means), [mean[column] for mean in means.values()], color=color, label=name)
+            axes.plot(counts, [float(draw[column]) for draw in draws], "o", color=color, markersize=4)
+        _spread_errors(axes, [float(draw[column]) for draw in draws for column in LABEL_CURVES])
+        axes.set(xscale="log", xlabel="Labels in each class", ylabel="Test error (%)")
+        axes.set_xticks(list(means), list(map(str, means)))
         axes.minorticks_off()
         axes.grid()
         axes.legend()

@@ -32,6 +32,7 @@ class Exhibit:
     mistake_memberships: np.ndarray  # (mistakes, classes)
     neighbor_labels: np.ndarray  # (mistakes, neighbours)
     neighbor_weights: np.ndarray
+    n_inferred: int = 0  # of the fit rows, those whose labels were not given
     mistake_pictures: np.ndarray | None = None  # (mistakes, 1 + neighbours, …)
     samples: np.ndarray | None = None  # (classes, samples, …)
     filters: np.ndarray | None = None  # (units, …)

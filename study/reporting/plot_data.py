@@ -1,4 +1,4 @@
-"""The rows behind `dvc plots`: confusion counts, and validation error against k and p."""
+"""The rows behind `dvc plots`: confusion counts, validation error against k and p, and few labels."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -13,6 +13,11 @@ from sae_fknn.spec.vote import VoteSettings
 from study.predictions import Predictions
 from study.split_votes import SplitPolls, validation_curve
 
+LABEL_CURVES = {
+    "error_pct": "sae-fknn",
+    "label_spreading_error_pct": "Label spreading",
+    "raw_knn_error_pct": "Raw kNN",
+}
 _PS = (1.1, 1.25, 1.5, 2.0, 3.0)
 
 
@@ -53,3 +58,13 @@ def vote_name(p: float | None) -> str:
 def _inert(text: str) -> str:
     # `dvc plots` pastes the rows into a script element, which a closing tag would end.
     return not_a_formula(re.sub(r"<(?=/|!--)", "<\u200b", text))
+
+
+def label_curve(draws: Sequence[Mapping[str, Any]]) -> dict[int, dict[str, float]]:
+    """For each number of labels in a class: how many draws it has, and their mean errors."""
+    curve = {}
+    for count in sorted({int(draw["labels_per_class"]) for draw in draws}):
+        own = [draw for draw in draws if int(draw["labels_per_class"]) == count]
+        means = {column: float(np.mean([float(draw[column]) for draw in own])) for column in LABEL_CURVES}
+        curve[count] = {"draws": len(own), **means}
+    return curve

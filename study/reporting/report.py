@@ -28,14 +28,16 @@ class Report:
     exhibits: Mapping[str, Exhibit]  # of sae_fknn, and of each row beyond the paper
     votes: Sequence[Mapping[str, Any]]  # validation error against k and p
     widths: Sequence[Mapping[str, Any]]  # error against the code's width
+    label_draws: Sequence[Mapping[str, Any]]  # errors with few labels
     baselines: tables.Described
     absent: Mapping[str, str]  # why each baseline was left out
 
     def draw(self) -> str:
         """Draw the pictures into `folder`, and return the page that shows them."""
         sections = (
-            self._introduction, self._results, self._claims, self._published, self._samples, self._codes,
-            self._mistakes, self._voting, self._reconstructions, self._filters, self._learning,
+            self._introduction, self._results, self._claims, self._published, self._few_labels,
+            self._samples, self._codes, self._mistakes, self._voting, self._reconstructions, self._filters,
+            self._learning,
         )  # fmt: skip
         return "\n\n".join(paragraph for section in sections for paragraph in section()) + "\n"
 
@@ -92,6 +94,11 @@ class Report:
             f"with {n_fit:,} rows for fitting, {n_val:,} for validation and {n_test:,} for testing. "
             f"`dvc repro report@{self.dataset}` writes this page."
         )
+        if paper.n_inferred:
+            yield (
+                f"Only {n_fit + n_val - paper.n_inferred:,} training rows have a given label. The baselines "
+                f"see just those, and the networks also {paper.n_inferred:,} rows with inferred labels."
+            )
 
     def _results(self) -> Iterator[str]:
         yield "## Measured results"
@@ -141,6 +148,19 @@ class Report:
             yield markdown.table(["Classifier", "Test error %", "Source"], figures, right=(1,))
         if remark := PUBLISHED_RECONSTRUCTION.get(self.dataset):
             yield remark
+
+    def _few_labels(self) -> Iterator[str]:
+        if not self.label_draws:
+            return
+        yield "## Few labels"
+        charts.draw_label_curve(self._file("labels"), self.label_draws)
+        yield self._show(
+            "labels",
+            "Test error when all other training labels are hidden. The red curve is `sae-fknn fit` with its "
+            "defaults. The peers take the scaled input, and the best of three settings on the test rows; "
+            "label spreading also has those rows in its graph. Each dot is one draw of the labels.",
+        )
+        yield tables.label_curve_table(self.label_draws)
 
     def _samples(self) -> Iterator[str]:
         if (samples := self._paper.samples) is not None:

@@ -51,6 +51,7 @@ def select_exhibit(
     exhibit = Exhibit(
         classes=class_names(dataset),
         sizes=[split.n_fit, split.n_val, split.n_test],
+        n_inferred=len(dataset.inferred),
         n_features=dataset.schema.n_features,
         outline=[dataset.scaling.n_inputs, *network.outline],
         kinds=[layer.kind for layer in network.encoder],
@@ -69,7 +70,7 @@ def select_exhibit(
         neighbor_labels=labels[shown],
         neighbor_weights=poll.weights(p, weights)[:-1, :_NEIGHBORS],
     )
-    if (shape := dataset.schema.image_shape) is None:
+    if (shape := dataset.image_shape) is None:
         return exhibit
     ends = float(np.nanmin(dataset.values)), float(np.nanmax(dataset.values))
     reconstructions = _reconstructions(dataset, network, queries)

@@ -8,6 +8,7 @@ from study.predictions import Predictions
 from study.reporting import markdown
 from study.reporting.exhibit import Exhibit
 from study.reporting.pictures import leading_memberships
+from study.reporting.plot_data import LABEL_CURVES, label_curve
 
 Described = Mapping[str, tuple[str, Sequence[str]]]  # each row's title, and what shaped its features
 _COLUMNS = (
@@ -70,3 +71,12 @@ def mistakes_table(exhibit: Exhibit, predictions: Predictions) -> str:
         ]
         cells.append([row + 1, names[predictions.test_truth[row]], names[predictions.test[row]], *shares])
     return markdown.table(["Test row", "Actual", "Predicted", "Neighbours", "Memberships"], cells, right=(0,))
+
+
+def label_curve_table(draws: Sequence[Mapping[str, Any]]) -> str:
+    lines = [
+        [f"{count:,}", str(means["draws"]), *(f"{means[column]:.2f}" for column in LABEL_CURVES)]
+        for count, means in label_curve(draws).items()
+    ]
+    heads = ["Labels in each class", "Draws", *(f"{name} %" for name in LABEL_CURVES.values())]
+    return markdown.table(heads, lines, right=range(len(heads)))

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from sae_fknn.data.copies import row_keys
 from sae_fknn.data.dataset import Schema, Split, load_dataset, save_dataset
 from sae_fknn.data.labels import label_positions
-from sae_fknn.data.prepare import dataset_from_samples, prepare_dataset
+from sae_fknn.data.prepare import dataset_from_samples
+from sae_fknn.data.readers.read import read_labelled
 from sae_fknn.data.readers.samples import Samples
 from sae_fknn.errors import UserError
 from sae_fknn.spec.data import DataSettings
@@ -27,8 +28,9 @@ def prepare(labels, test=None, seed=0, **settings):
 
 
 def test_the_shipped_digits(tmp_path):
-    dataset = prepare_dataset(
-        Path(__file__).parents[2] / "data/digits", DataSettings(image_shape=[1, 8, 8]), 0
+    settings = DataSettings(image_shape=[1, 8, 8])
+    dataset = dataset_from_samples(
+        *read_labelled(Path(__file__).parents[2] / "data/digits", settings), settings, 0
     )
     assert (dataset.values.shape, dataset.classes) == ((1797, 64), list(range(10)))
     assert (dataset.inputs().min(), dataset.inputs().max()) == (0, 1)

@@ -117,7 +117,7 @@ class Project:
                     run("baseline", dataset, row)
                 run("pretrained", dataset)
                 run("table", dataset, params["datasets"][dataset]["table"])
-                for stage in ("beyond", "curves", "widths", "report"):
+                for stage in ("beyond", "curves", "widths", "labels", "report"):
                     run(stage, dataset)
 
 

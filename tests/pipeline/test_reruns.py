@@ -19,7 +19,7 @@ def test_the_committed_lock_matches_the_code_and_params(tmp_path):
         "dvc.lock",
         "metrics",
         "reports",
-        *(f"plots/{kind}" for kind in ("pretrain", "finetune", "votes", "confusion", "widths")),
+        *(f"plots/{kind}" for kind in ("pretrain", "finetune", "votes", "confusion", "widths", "labels")),
     )
     project.commit()
     assert project.stages_run_by("repro --dry --allow-missing") == set()

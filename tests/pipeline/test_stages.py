@@ -14,6 +14,7 @@ from sklearn.datasets import load_wine
 
 from sae_fknn import SAEFKNNClassifier
 from sae_fknn.cli.main import main
+from sae_fknn.data.dataset import load_dataset
 from sae_fknn.errors import UserError
 from sae_fknn.model.file import load_model
 from stages import baseline, check, show
@@ -104,6 +105,56 @@ def test_a_frozen_layer_without_a_curve_reaches_the_report(fresh):
     assert list(fresh.metrics()) == ROWS
     page = fresh.text("reports/digits/README.md")
     assert "64-patch-5" in page and "(patch features)" in page and "patch_filters_small.png" in page
+
+
+def test_hidden_labels_reach_no_stage(fresh):
+    def hide(params):
+        only_digits_briefly(params)
+        params["datasets"]["digits"]["labels_per_class"] = 5
+
+    fresh.edit_params(hide)
+    fresh.build_here("digits")
+    dataset, _ = load_dataset(fresh.path / "artifacts/stacks/digits.safetensors")
+    given = dataset.without_inferred()
+    assert np.bincount(given.labels[given.split.train]).tolist() == [5] * 10 and given.split.n_val == 10
+    truth = pd.read_csv(ROOT / "data/digits/digits.csv")["digit"].to_numpy()[dataset.origins.places]
+    assert 0.85 < np.mean((dataset.labels == truth)[: len(dataset.inferred)]) < 1
+    assert fresh.metrics()["raw_knn"]["error_pct"] > 10
+    assert "Only 50 training rows have a given label" in fresh.text("reports/digits/README.md")
+    assert sum(load_model(fresh.path / "models/digits.safetensors").class_sizes.values()) == 50
+
+
+def test_the_report_plots_error_against_labels(fresh):
+    def draw_thrice(params):
+        only_digits_briefly(params)
+        params["datasets"]["digits"]["label_counts"] = [2, 10, 10]
+
+    fresh.edit_params(draw_thrice)
+    fresh.build_here("digits")
+    curve = pd.read_csv(fresh.path / "plots/labels/digits.csv")
+    assert curve["labels_per_class"].tolist() == [2, 10, 10] and not curve.duplicated().any()
+    assert (curve.filter(like="error_pct").max(axis=1) == curve["raw_knn_error_pct"]).all()
+    assert f"| 10 | 2 | {curve['error_pct'][1:].mean():.2f} |" in fresh.text("reports/digits/README.md")
+
+
+def test_a_backbone_is_a_layer_of_the_pipeline(fresh, make_backbone):
+    def add_backbone(params):
+        only_digits_briefly(params)
+        params["rbms"]["seen"] = {"input": "digits", "kind": "backbone", "name": "tiny"}
+        params["rbms"]["above"] = {"input": "seen", "hidden": 8, "hidden_units": "gaussian", "epochs": 1}
+        params["autoencoders"]["borrowed"] = {"dataset": "digits", "top": "above", "epochs": 2}
+        params["knn"]["borrowed"] = None
+
+    make_backbone(fresh.path / "tiny")
+    fresh.edit_params(add_backbone)
+    fresh.build_here("digits")
+    assert "32-backbone-8" in fresh.text("reports/digits/README.md")
+    fitted = SAEFKNNClassifier.load(fresh.path / "models/borrowed.safetensors")
+    codes = fitted.transform(ROOT / "data/digits/digits.csv")[fitted.model_.origins.places]
+    np.testing.assert_allclose(codes, fitted.model_.codes, atol=0.02 * np.abs(codes).max())
+    before = fresh.fingerprints()
+    make_backbone(fresh.path / "tiny", seed=1)
+    assert {name for name, now in fresh.fingerprints().items() if now != before[name]} == {"pretrain@seen"}
 
 
 def test_a_conv_stack_reaches_the_report_with_what_shaped_it(fresh):

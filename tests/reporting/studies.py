@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import torch
 
-from sae_fknn.data.dataset import Dataset, Schema, Split
+from sae_fknn.data.dataset import Dataset, Schema, Split, Unlabelled
 from sae_fknn.data.origins import Origins
 from sae_fknn.data.scaling import fit_scaling
 from sae_fknn.network.layers.dense import Dense
@@ -33,6 +33,7 @@ def dataset_of(values, labels, classes, split, image_shape=None):
         Origins.of(n_rows),
         np.arange(n_rows),
         np.zeros(n_rows, np.uint64),
+        Unlabelled(values[:0], Origins.of(0)),
     )
 
 
@@ -67,7 +68,7 @@ def study(
     exhibit = select_exhibit(dataset, network, coded.values, fuzzy, knn, ["labels"], [("mine", log)])
     curves = vote_rows(dataset, polls, knn, fuzzy.extras | {"crisp_k": crisp.extras["k"]})
     return Report(
-        "mine", folder, {"sae_fknn": fuzzy, "sae_knn": crisp}, {"sae_fknn": exhibit}, curves, [], {}, {}
+        "mine", folder, {"sae_fknn": fuzzy, "sae_knn": crisp}, {"sae_fknn": exhibit}, curves, [], [], {}, {}
     )
 
 

@@ -37,13 +37,18 @@ def build_parser() -> argparse.ArgumentParser:
         if usage.startswith("MODEL"):
             command.add_argument("model", type=Path, metavar="MODEL", help="a file from fit or the pipeline")
             _add_flags(command, ["device"])
+            command.add_argument(
+                "--backbone", metavar="NAME", help="where to find the model's backbone, if it has one"
+            )
         command.add_argument("data", type=Path, metavar="DATA", help=_DATA_HELP)
         command.add_argument("-q", "--quiet", action="store_true", help="show warnings, but no progress")
         _add_flags(command.add_argument_group("reading (default: detected)"), list(ReadOptions.model_fields))
         return command
 
     fit = add_command("fit", "DATA --out MODEL", "train a model, and print its held-out error")
-    fit.add_argument("--out", type=Path, required=True, metavar="MODEL", help="the file to write")
+    add = add_command("add", "MODEL DATA --out FILE", "add examples or whole classes, without training")
+    for command in (fit, add):
+        command.add_argument("--out", type=Path, required=True, metavar="FILE", help="the model to write")
     splitting = [name for name in DataSettings.model_fields if name not in ReadOptions.model_fields]
     _add_flags(fit.add_argument_group("splitting and scaling"), splitting)
     _add_training_flags(fit)

@@ -16,8 +16,6 @@ lazy from sae_fknn.model.answers import Classifier
 lazy from sae_fknn.model.assessment import scores_of
 
 _log = logging.getLogger(__name__)
-# One row encoded twice differs by float32 rounding, relative to the codes' size.
-_SAME_CODE = 1e-5
 
 
 def run(arguments: Namespace) -> None:
@@ -28,19 +26,22 @@ def run(arguments: Namespace) -> None:
     _check_known(samples.labels[labelled & (truth < 0)], int(labelled.sum()), model.classes[0])
     undated = model.schema.undated(samples.values)
     rows = labelled & ~np.isin(row_keys(undated), model.keys)
-    codes, n_seen = _encoded(classifier, samples.values[rows]) if rows.any() else (np.empty(0), 0)
+    values = classifier.values_of(samples)
+    codes, n_seen = _encoded(classifier, values[rows]) if rows.any() else (np.empty(0), 0)
     if (n_copies := int(np.sum(labelled & ~rows))) and n_seen == len(codes):
         # Of the very file that the model learnt whole, nothing new is left. That gets a warning instead.
-        rows, codes, n_seen = labelled, classifier.encode(samples.values[labelled]), n_seen + n_copies
+        rows, codes, n_seen = labelled, classifier.encode(values[labelled]), n_seen + n_copies
     elif n_copies:
         _log.warning(f"{n_copies:,} of {len(rows):,} rows are copies of training rows, and are left out.")
     # A few repeats are normal in any test split.
-    if n_seen >= min(0.1 * len(codes), 0.9 * len(model.codes)):
+    if n_seen >= min(0.1 * len(codes), 0.9 * (len(model.codes) - len(model.inferred))):
         _log.warning(
             f"{n_seen:,} of these {len(codes):,} rows match the model's training rows. If they are those "
             "rows, this error is not held-out: use the figure that fit printed, or evaluate on new rows."
         )
-    scores = scores_of(model, classifier.vote(codes), truth[rows], copy_groups(undated[rows]))
+    scores = scores_of(
+        model, classifier.classify(values[rows], codes), truth[rows], copy_groups(undated[rows])
+    )
     (print_json if arguments.json else print_evaluation)(scores)
 
 
@@ -54,11 +55,9 @@ def _labelled(labels: np.ndarray) -> np.ndarray:
 
 
 def _encoded(classifier: Classifier, values: np.ndarray) -> tuple[np.ndarray, int]:
-    """The codes, and how many of them are those of training rows."""
+    """The codes, and how many of them are those of labelled training rows."""
     codes = classifier.encode(values)
-    found = classifier.references.poll(codes, 1).neighbors
-    sizes = np.linalg.norm(classifier.model.codes[found.indices[:, 0]], axis=1)
-    return codes, int(np.count_nonzero(found.distances[:, 0] <= _SAME_CODE * (sizes + np.median(sizes))))
+    return codes, int(np.count_nonzero(classifier.twins(codes) >= len(classifier.model.inferred)))
 
 
 def _check_known(unknown: np.ndarray, n_rows: int, known: object) -> None:

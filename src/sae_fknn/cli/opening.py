@@ -13,10 +13,12 @@ from sae_fknn.spec.options import Options
 lazy from sae_fknn.model.answers import Classifier
 
 
-def classifier_and_samples(arguments: Namespace, *, labelled: bool) -> tuple[Classifier, Samples]:
+def classifier_and_samples(
+    arguments: Namespace, *, labelled: bool, to_learn: bool = False
+) -> tuple[Classifier, Samples]:
     flags = given(ReadOptions, arguments)
     settings_from(ReadOptions, flags)
-    device = settings_from(Options, given(Options, arguments)).device
+    options = settings_from(Options, given(Options, arguments))
     model = load_model(arguments.model)
-    samples = read_like_training(arguments.data, model, flags, labelled=labelled)
-    return Classifier(model, device), samples
+    samples = read_like_training(arguments.data, model, flags, labelled=labelled, to_learn=to_learn)
+    return Classifier(model, options.device, options.backbone, not arguments.quiet), samples

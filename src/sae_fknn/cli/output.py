@@ -1,14 +1,17 @@
-"""CSV that is safe to open in a spreadsheet."""
+"""Where results go: CSV that is safe to open in a spreadsheet, and files that lie apart from the data."""
 
+import os
 import re
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sae_fknn.csv_text import not_a_formula
 from sae_fknn.data.readers.samples import Samples
+from sae_fknn.errors import UserError
 
 # Spreadsheets in many languages split at semicolons, so those are quoted too.
 _NEEDS_QUOTES = re.compile(r'[,;"\t\r\n]')
@@ -30,10 +33,15 @@ def _cell(text: str) -> str:
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
-def naming_columns(samples: Samples) -> list[Column]:
+def naming_columns(samples: Samples, rows: np.ndarray | slice = slice(None)) -> list[Column]:
     """What tells the input's rows apart: their ids, or the pictures' files."""
     names = samples.ids if samples.names is None else {"picture": samples.names}
-    return [Column(name or "id", text_cells(cells)) for name, cells in names.items()]
+    return [Column(name or "id", text_cells(cells)[rows]) for name, cells in names.items()]
+
+
+def check_apart(flag: str, path: Path, data: Path) -> None:
+    if Path(os.path.realpath(path)).is_relative_to(os.path.realpath(data)):
+        raise UserError(f"{flag} {path} is the data, or lies inside it. Write it elsewhere.")
 
 
 def print_csv(columns: list[Column]) -> None:

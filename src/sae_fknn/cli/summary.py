@@ -1,4 +1,4 @@
-"""What `fit` and `evaluate` print: for people, or as JSON."""
+"""What `fit`, `add` and `evaluate` print: for people, or as JSON."""
 
 import json
 from collections.abc import Mapping
@@ -14,7 +14,8 @@ def print_json(result: Mapping[str, Any]) -> None:
 def print_fit(result: Mapping[str, Any]) -> None:
     print("Label:", "not a column" if result["label"] is None else f"the column {result['label']!r}")
     print("Classes:", ", ".join(f"{_shown(name)} ({count:,})" for name, count in result["classes"].items()))
-    print("Rows:", ", ".join(f"{count:,} {part}" for part, count in result["rows"].items() if count))
+    parts = {**result["rows"], "unlabelled": result["unlabelled"]}
+    print("Rows:", ", ".join(f"{count:,} {part}" for part, count in parts.items() if count))
     print(f"Network: {'-'.join(map(str, result['network']))}, fine-tuned for up to {result['epochs']} epochs")
     if changes := result["augment"]:
         print(
@@ -32,6 +33,16 @@ def print_fit(result: Mapping[str, Any]) -> None:
     if columns := result["columns"]:
         listed = ", ".join(f"{_shown(column['column'])} (+{column['brier_rise']:.3f})" for column in columns)
         print(f"Columns that matter most (rise in Brier score when shuffled): {listed}")
+
+
+def print_additions(before: Mapping[Any, int], after: Mapping[Any, int]) -> None:
+    """Of the number of examples in each class."""
+    added = [
+        f"{_shown(name)} ({size - before.get(name, 0):,}{'' if name in before else ', a new class'})"
+        for name, size in after.items()
+        if size > before.get(name, 0)
+    ]
+    print("Added:", ", ".join(added) or "nothing")
 
 
 def print_evaluation(result: Mapping[str, Any]) -> None:

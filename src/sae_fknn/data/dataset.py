@@ -1,11 +1,12 @@
 """A prepared data set: every row in one array, ordered as fit, validation, test."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from sae_fknn.data.copies import row_keys
 from sae_fknn.data.origins import Origins
 from sae_fknn.data.scaling import Scaling, ScalingKind, fit_scaling
 from sae_fknn.storage import load_bundle, save_bundle, under_prefix, with_prefix
@@ -15,6 +16,8 @@ ImageShape = tuple[int, int, int]  # channels, height, width: the order of a fla
 # from 1970, so rows mean the same whichever file they came from.
 ColumnKind = Literal["number", "word", "date"]
 Levels = dict[str, list[float]]  # the values of black and white, for "integer" pixels and for "float" ones
+_TAME_SQUARE = 9.0  # three deviations in every column
+_OF_ROWS = ("values", "labels", "groups", "copy_keys")
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,16 @@ class Split:
         return slice(self.n_fit + self.n_val, self.n_fit + self.n_val + self.n_test)
 
 
+class Unlabelled(NamedTuple):
+    """Training rows without a label. They belong to no split until labels are inferred for them."""
+
+    values: np.ndarray
+    origins: Origins
+
+    def of_rows(self, rows: slice | np.ndarray) -> Unlabelled:
+        return Unlabelled(self.values[rows], self.origins[rows])
+
+
 @dataclass(frozen=True)
 class Dataset:
     values: np.ndarray  # (rows, features), unscaled; uint8 for 8-bit pictures
@@ -79,6 +92,16 @@ class Dataset:
     origins: Origins  # of every row
     groups: np.ndarray  # (rows,) equal for rows that are copies
     copy_keys: np.ndarray  # (rows,) `Copies.keys` of the values as they were read
+    unlabelled: Unlabelled
+    # (some, classes): the memberships of the first fit rows, whose labels were inferred and not given.
+    inferred: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
+    # The `name` and `digest` of a backbone. If set, `values` are its features of the pictures.
+    backbone: dict[str, str] | None = None
+
+    @property
+    def image_shape(self) -> ImageShape | None:
+        """If `values` are pixels."""
+        return None if self.backbone else self.schema.image_shape
 
     @property
     def keys(self) -> np.ndarray:
@@ -94,28 +117,75 @@ class Dataset:
     ) -> Dataset:
         """These rows, by position, with the same classes and a scaling learnt from `fit_rows`."""
         order = np.concatenate([fit_rows, val_rows, test_rows]).astype(np.intp)
-        values, split = self.values[order], Split(len(fit_rows), len(val_rows), len(test_rows))
-        scaling = fit_scaling(values[split.fit], scaling_kind, self.schema)
-        of_rows = {name: getattr(self, name)[order] for name in ("labels", "origins", "groups", "copy_keys")}
-        return replace(self, values=values, split=split, scaling=scaling, **of_rows)
+        part = self._of_rows(order, Split(len(fit_rows), len(val_rows), len(test_rows)))
+        if self.backbone:
+            return part
+        return replace(part, scaling=fit_scaling(part.values[part.split.fit], scaling_kind, self.schema))
+
+    def rescaled(self, kind: ScalingKind) -> Dataset:
+        """A table's scaling, learnt anew with the unlabelled rows, but for those far from all the fit rows.
+
+        A few labelled rows miss most words, and misjudge each column's spread.
+        """
+        if self.schema.image_shape:
+            return self
+        others = self.unlabelled.values
+        is_tame = np.square(self.scaling.apply(others)).mean(1) < _TAME_SQUARE
+        values = np.concatenate([self.values[self.split.fit], others[is_tame]])
+        return replace(self, scaling=fit_scaling(values, kind, self.schema))
+
+    def with_inferred(self, rows: Unlabelled, memberships: np.ndarray) -> Dataset:
+        """With these rows as the first fit rows, each labelled by its largest membership."""
+        count = len(memberships)
+        own_groups = np.unique(row_keys(rows.values), return_inverse=True)[1] + self.groups.max() + 1
+        return replace(
+            self,
+            values=np.concatenate([rows.values, self.values]),
+            labels=np.concatenate([memberships.argmax(1).astype(np.int32), self.labels]),
+            origins=rows.origins + self.origins,
+            groups=np.concatenate([own_groups, self.groups]),
+            copy_keys=np.concatenate([np.zeros(count, np.uint64), self.copy_keys]),
+            split=replace(self.split, n_fit=self.split.n_fit + count),
+            unlabelled=rows.of_rows(slice(0)),
+            inferred=memberships.astype(np.float32),
+        )
+
+    def without_inferred(self) -> Dataset:
+        count = len(self.inferred)
+        given = self._of_rows(slice(count, None), replace(self.split, n_fit=self.split.n_fit - count))
+        return replace(given, inferred=self.inferred[:0])
+
+    def with_features(self, features: np.ndarray, backbone: dict[str, str]) -> Dataset:
+        """`features` has a line for each row, and then for each unlabelled one."""
+        values, others = np.split(features, [len(self.values)])
+        scaling = Scaling(np.zeros(features.shape[1]), np.ones(features.shape[1]))
+        unlabelled = self.unlabelled._replace(values=others)
+        return replace(self, values=values, unlabelled=unlabelled, scaling=scaling, backbone=backbone)
+
+    def _of_rows(self, rows: slice | np.ndarray, split: Split) -> Dataset:
+        return replace(
+            self, split=split, **{name: getattr(self, name)[rows] for name in (*_OF_ROWS, "origins")}
+        )
 
     def to_storage(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
-        arrays = {name: getattr(self, name) for name in ("values", "labels", "groups", "copy_keys")}
+        """Without the unlabelled rows."""
+        arrays = {name: getattr(self, name) for name in (*_OF_ROWS, "inferred")}
         arrays |= {"origins": self.origins.to_array()} | with_prefix("scaling", self.scaling.to_arrays())
         return arrays, {"classes": self.classes, "split": asdict(self.split), "schema": asdict(self.schema)}
 
     @classmethod
     def from_storage(cls, arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Dataset:
+        origins, of_rows = Origins.from_array(arrays["origins"]), {name: arrays[name] for name in _OF_ROWS}
         return cls(
-            arrays["values"],
-            arrays["labels"],
-            meta["classes"],
-            Split(**meta["split"]),
-            Schema.from_json(meta["schema"]),
-            Scaling.from_arrays(under_prefix("scaling", arrays)),
-            Origins.from_array(arrays["origins"]),
-            arrays["groups"],
-            arrays["copy_keys"],
+            classes=meta["classes"],
+            split=Split(**meta["split"]),
+            schema=Schema.from_json(meta["schema"]),
+            scaling=Scaling.from_arrays(under_prefix("scaling", arrays)),
+            origins=origins,
+            unlabelled=Unlabelled(arrays["values"][:0], origins[:0]),
+            inferred=arrays["inferred"],
+            backbone=None,
+            **of_rows,
         )
 
 

@@ -1,16 +1,14 @@
 """From the rows that were read to a data set: classes, seeded stratified splits and scaling."""
 
 import logging
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from sae_fknn.data.copies import find_copies, row_keys
-from sae_fknn.data.dataset import Dataset, Split
+from sae_fknn.data.dataset import Dataset, Split, Unlabelled
 from sae_fknn.data.labels import classes_of, is_missing, label_positions, unified
 from sae_fknn.data.origins import Origins
-from sae_fknn.data.readers.read import read_labelled
 from sae_fknn.data.readers.samples import Samples
 from sae_fknn.data.scaling import fit_scaling
 from sae_fknn.data.splits import hold_out
@@ -24,17 +22,15 @@ _MOST_VALIDATION_ROWS = 5000
 _FIT, _VALIDATION, _TEST = range(3)
 
 
-def prepare_dataset(path: Path, settings: DataSettings, seed: int) -> Dataset:
-    return dataset_from_samples(*read_labelled(path, settings), settings, seed)
-
-
 def dataset_from_samples(train: Samples, test: Samples | None, settings: DataSettings, seed: int) -> Dataset:
-    rows, names = _labelled(train, "training")
+    rows, names = labelled_rows(train)
     if len(rows) == 0:
         raise UserError("No training row has a label.")
     classes = classes_of(names)
-    _check_classes(classes, len(rows), train.schema.label_column)
-    test_rows, test_names = _labelled(test, "test") if test else (rows[:0], names[:0])
+    _check_classes(classes, len(train.values), train.schema.label_column)
+    test_rows, test_names = labelled_rows(test) if test else (rows[:0], names[:0])
+    if test and (n_without := len(test.values) - len(test_rows)):
+        _log.warning(f"Left out {n_without:,} of the {len(test.values):,} test rows, which have no label.")
     values = train.values if len(rows) == len(train.values) else train.values[rows]
     labels = label_positions(names, classes)
     groups, keys = find_copies(train.schema.undated(values), labels)
@@ -62,17 +58,26 @@ def dataset_from_samples(train: Samples, test: Samples | None, settings: DataSet
     scaling = fit_scaling(values[split.fit], settings.scaling, train.schema)
     if train.schema.image_shape:
         scaling.check_range(values[split.test])
-    return Dataset(values, labels, classes, split, train.schema, scaling, origins, groups, keys)
+    unlabelled = _unlabelled(train, rows, keys)
+    return Dataset(values, labels, classes, split, train.schema, scaling, origins, groups, keys, unlabelled)
 
 
-def _labelled(samples: Samples, part: str) -> tuple[np.ndarray, np.ndarray]:
+def labelled_rows(samples: Samples) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have a label, and their labels."""
     labels = np.full(len(samples.values), None) if samples.labels is None else unified(samples.labels)
     rows = np.flatnonzero(~is_missing(labels))
-    if len(rows) < len(labels) and (len(rows) or part == "test"):
-        missing, total = f"{len(labels) - len(rows):,}", f"{len(labels):,}"
-        _log.warning("Left out %s of the %s %s rows, which have no label.", missing, total, part)
     return rows, labels[rows]
+
+
+def _unlabelled(samples: Samples, labelled: np.ndarray, keys: np.ndarray) -> Unlabelled:
+    """But for copies of labelled rows, which would carry a held-out row into training."""
+    rows = np.setdiff1d(np.arange(len(samples.values)), labelled, assume_unique=True)
+    others = Unlabelled(samples.values, Origins.of(len(samples.values), samples.names)).of_rows(rows)
+    copied = np.isin(row_keys(samples.schema.undated(others.values)), keys)
+    if not copied.any():
+        return others
+    _log.warning("Left out %s unlabelled rows that are copies of labelled rows.", f"{copied.sum():,}")
+    return others.of_rows(~copied)
 
 
 def _check_classes(classes: list[Any], n_rows: int, column: str | None) -> None:

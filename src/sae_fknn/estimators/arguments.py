@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from os import PathLike, fspath
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,8 @@ def seed_from(random_state: int | np.random.RandomState | None) -> int:
 def options_from(arguments: Mapping[str, Any]) -> Options:
     values = {name: arguments.get(_ARGUMENTS.get(name, name)) for name in Options.model_fields}
     values["seed"] = seed_from(values["seed"])
+    if isinstance(values["backbone"], PathLike):
+        values["backbone"] = fspath(values["backbone"])
     if isinstance(values["class_weight"], Mapping):
         values["class_weight"] = {str(name): weight for name, weight in values["class_weight"].items()}
     try:

@@ -1,7 +1,8 @@
 """The whole method as one scikit-learn classifier."""
 
 from collections.abc import Mapping, Sequence
-from os import PathLike
+from dataclasses import replace
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,10 +13,21 @@ from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeatures
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from sae_fknn.data.dataset import Dataset
+from sae_fknn.data.labels import is_missing, label_positions
+from sae_fknn.data.origins import Origins
 from sae_fknn.data.readers.read import read_labelled
+from sae_fknn.data.readers.samples import Samples
 from sae_fknn.errors import UserError
 from sae_fknn.estimators.arguments import arguments_from, options_from
-from sae_fknn.estimators.inputs import checked_rows, labelled_samples, samples_from
+from sae_fknn.estimators.inputs import (
+    checked_rows,
+    is_marked,
+    labelled_samples,
+    labels_from,
+    samples_from,
+    without_marks,
+)
+from sae_fknn.model.adding import with_examples
 from sae_fknn.model.answers import Classifier
 from sae_fknn.model.audit import audit
 from sae_fknn.model.file import Model, load_model, save_model
@@ -42,6 +54,10 @@ class SAEFKNNClassifier(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Class
         The widths of the layers that train, ending with the code.
     effort : float, default=1.0
         Buys accuracy with time: 4 trains about four times as long.
+    backbone : str, default=None
+        A pretrained network for pictures to pass through first: its name on Hugging Face, or its folder.
+    unlabeled : int or str, default=None
+        A further mark of a missing label, such as −1. None and NaN always are one.
     n_neighbors : int or "auto", default="auto"
         How many neighbours vote. "auto" is chosen on held-out rows.
     p : float or "auto", default="auto"
@@ -85,6 +101,8 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         layers: Sequence[int] | None = None,
         *,
         effort: float = 1.0,
+        backbone: str | PathLike[str] | None = None,
+        unlabeled: int | str | None = None,
         n_neighbors: int | str = "auto",
         p: float | str = "auto",
         soft_labels: int = 0,
@@ -112,6 +130,8 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
     ) -> None:
         self.layers = layers
         self.effort = effort
+        self.backbone = backbone
+        self.unlabeled = unlabeled
         self.n_neighbors = n_neighbors
         self.p = p
         self.soft_labels = soft_labels
@@ -138,33 +158,71 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         self.verbose = verbose
 
     def fit(self, X: Rows, y: ArrayLike | str | None = None) -> Self:
-        """With a path, the labels are in the data, and `y` may name their column."""
+        """With a path, the labels are in the data, and `y` may name their column.
+
+        Rows without a label get one from their neighbours, and then train and vote with the others.
+        """
         dataset, settings, options, rows = self._prepared(X, y)
         return self._adopt(fit_model(dataset, settings, options, verbose=bool(self.verbose)), rows)
+
+    def add(self, X: Rows, y: ArrayLike | str | None = None) -> Self:
+        """Add examples, or whole classes, without training. Their numbers follow the training rows'."""
+        samples = self._samples(X, y, to_learn=True)
+        if not isinstance(X, str | PathLike):
+            samples = replace(
+                samples, labels=labels_from(y, samples.values, meanings_of(self.model_).get("label_case"))
+            )
+        places = self.model_.origins.places
+        numbers = np.arange(len(samples.values), dtype=np.int32) + (
+            len(places) if places.dtype == object else places.max() + 1
+        )
+        origins = Origins.of(len(numbers), samples.names) if samples.names else Origins(numbers)
+        return self._use(with_examples(self._classifier, without_marks(samples, self.unlabeled), origins))
+
+    def unfamiliar(self, X: Rows) -> np.ndarray:
+        """Whether each row lies far from all that the model has seen. About 1% of ordinary rows do."""
+        values = self._values(X)
+        if (flags := self._classifier.are_unfamiliar(values)) is None:
+            raise UserError(
+                "This model cannot tell: it is of format 1, or has under five rows. Train it again."
+            )
+        return flags
+
+    def score(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The share of right answers, among the rows that have a label."""
+        answers = self.predict(X)
+        labels = labels_from(y, answers)
+        rows = ~is_missing(labels) & ~is_marked(labels, self.unlabeled)
+        weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
+        is_right = label_positions(labels[rows], self.model_.classes) == label_positions(
+            answers[rows], self.model_.classes
+        )
+        return float(np.average(is_right, weights=weights))
 
     def audit(self, X: Rows, y: ArrayLike | str | None = None) -> pd.DataFrame:
         """The labelled rows, most doubtful first, as `sae-fknn audit` gives them. Nothing stays fitted.
 
         The columns are `label`, `suggested` and `doubt`. The index is the row's position, or its file.
         """
-        dataset, settings, options, _ = self._prepared(X, y)
+        dataset, settings, options, _ = self._prepared(X, y, labelled_only=True)
         found, classes = audit(dataset, settings, options), pd.Index(dataset.classes)
         columns = {"label": classes[dataset.labels[found.rows]], "suggested": classes[found.suggested]}
         return pd.DataFrame(columns | {"doubt": found.doubt}, dataset.origins.places[found.rows])
 
     def predict(self, X: Rows) -> np.ndarray:
         """The class of largest membership. Among equals, the one that holds the nearer neighbour."""
-        codes = self._codes(X)
-        return self.classes_[self._classifier.vote(codes).labels]
+        values = self._values(X)
+        return self.classes_[self._classifier.classify(values).labels]
 
     def predict_proba(self, X: Rows) -> np.ndarray:
         """Each row's membership of each class, in the order of `classes_`. They sum to one."""
-        codes = self._codes(X)
-        return self._classifier.vote(codes).memberships
+        values = self._values(X)
+        return self._classifier.classify(values).memberships
 
     def transform(self, X: Rows) -> np.ndarray:
         """Each row's code, in float32."""
-        return self._codes(X)
+        values = self._values(X)
+        return self._classifier.encode(values)
 
     def kneighbors(
         self, X: Rows | None = None, n_neighbors: int | None = None, return_distance: bool = True
@@ -181,7 +239,7 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         if X is None:
             found = references.poll_others(np.argsort(numbers), k).neighbors
         else:
-            found = references.poll(self._codes(X), k).neighbors
+            found = references.poll(self._classifier.encode(self._values(X)), k).neighbors
         return (
             Neighbors(found.distances, numbers[found.indices]) if return_distance else numbers[found.indices]
         )
@@ -192,31 +250,44 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         save_model(Path(path), self.model_)
 
     @classmethod
-    def load(cls, path: str | PathLike[str], device: str = "auto") -> Self:
-        """Open a model from `save`, the command line or the pipeline."""
+    def load(
+        cls, path: str | PathLike[str], device: str = "auto", backbone: str | PathLike[str] | None = None
+    ) -> Self:
+        """Open a model from `save`, the command line or the pipeline.
+
+        `backbone` says where the model's backbone is now, by folder or by a name to download.
+        """
         model = load_model(Path(path))
         arguments = arguments_from(model.options | model.read_options)
         known = {name: value for name, value in arguments.items() if name in cls._get_param_names()}
-        return cls(**known, device=device)._adopt(model, None)
+        return cls(**known, device=device)._adopt(model, None, fspath(backbone) if backbone else None)
 
-    def _prepared(self, X: Rows, y: ArrayLike | str | None) -> tuple[Dataset, DataSettings, Options, Any]:
+    def _prepared(
+        self, X: Rows, y: ArrayLike | str | None, *, labelled_only: bool = False
+    ) -> tuple[Dataset, DataSettings, Options, Any]:
         """The last is `X` as it was checked, or None for a path."""
         options = options_from(self.get_params())
         reading = ReadOptions.parse(self.read_options, "read_options").model_dump(exclude_unset=True)
         given: dict[str, Any] = {"scaling": self.scaling, "validation": self.validation, "test": 0}
         given |= {} if self.image_shape is None else {"image_shape": self.image_shape}
         if isinstance(X, str | PathLike):
-            if not isinstance(y, str | int | None):
-                raise UserError("X is a path, so the labels are in the data. y may only name their column.")
-            settings = DataSettings.parse(reading | given | ({} if y is None else {"label": y}), "")
+            settings = DataSettings.parse(reading | given | _label_column(y), "")
             samples, _ = read_labelled(Path(X), settings)
             rows = None
         else:
             settings, rows = DataSettings.parse(reading | given, ""), checked_rows(X, self, least=2)
             samples = labelled_samples(rows, y, settings)
-        return dataset_for(samples, None, settings, options), settings, options, rows
+        samples = without_marks(samples, self.unlabeled)
+        return (
+            dataset_for(
+                samples, None, settings, options, verbose=bool(self.verbose), labelled_only=labelled_only
+            ),
+            settings,
+            options,
+            rows,
+        )
 
-    def _adopt(self, model: Model, rows: Any) -> Self:
+    def _adopt(self, model: Model, rows: Any, backbone: str | None = None) -> Self:
         """`rows` is the training data, if it came in memory. Later data must then match its columns."""
         self._checks_columns = rows is not None and rows.ndim == 2
         if self._checks_columns:
@@ -226,29 +297,40 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
             self.n_features_in_ = model.schema.n_features
             if model.schema.columns:
                 self.feature_names_in_ = np.array(model.schema.columns, object)
+        self._classifier = Classifier(model, self.device, backbone, bool(self.verbose))
+        return self._use(model)
+
+    def _use(self, model: Model) -> Self:
         self.model_, self.spec_, self.n_neighbors_, self.p_ = model, model.spec, model.k, model.p
         self.classes_ = np.array(model.classes, object if isinstance(model.classes[-1], str) else None)
-        self._classifier, self._n_features_out = Classifier(model, self.device), model.codes.shape[1]
+        self._classifier, self._n_features_out = replace(self._classifier, model=model), model.codes.shape[1]
         return self
 
-    def _codes(self, X: Rows) -> np.ndarray:
+    def _values(self, X: Rows) -> np.ndarray:
+        samples = self._samples(X)
+        return self._classifier.values_of(samples)
+
+    def _samples(self, X: Rows, y: ArrayLike | str | None = None, *, to_learn: bool = False) -> Samples:
+        """Only a file gives labels."""
         check_is_fitted(self)
         if self._classifier.device != self.device:
-            self._classifier = Classifier(self.model_, self.device)
+            self._classifier = replace(self._classifier, device=self.device)
         if isinstance(X, str | PathLike):
-            given = {name: value for name, value in (self.read_options or {}).items() if name != "label"}
-            return self._classifier.encode(
-                read_like_training(Path(X), self.model_, given, labelled=False).values
+            given = {
+                name: value
+                for name, value in (self.read_options or {}).items()
+                if name != "label" or to_learn
+            }
+            return read_like_training(
+                Path(X), self.model_, given | _label_column(y), labelled=to_learn, to_learn=to_learn
             )
         rows = checked_rows(X, self)
         if self._checks_columns and rows.ndim == 2:
             validate_data(self, rows, skip_check_array=True, reset=False)
-        values = samples_from(
-            rows, self.model_.schema, ReadOptions.parse(meanings_of(self.model_), "")
-        ).values
-        if self.model_.schema.image_shape:
-            self.model_.scaling.check_range(values)
-        return self._classifier.encode(values)
+        samples = samples_from(rows, self.model_.schema, ReadOptions.parse(meanings_of(self.model_), ""))
+        if self.model_.image_shape:
+            self.model_.scaling.check_range(samples.values)
+        return samples
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "model_")
@@ -258,3 +340,9 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
+
+
+def _label_column(y: Any) -> dict[str, Any]:
+    if not isinstance(y, str | int | None):
+        raise UserError("X is a path, so the labels are in the data. y may only name their column.")
+    return {} if y is None else {"label": y}

@@ -6,12 +6,23 @@ from typing import Any
 
 import numpy as np
 
+from sae_fknn.data.readers.samples import Samples
 from sae_fknn.errors import UserError
 from sae_fknn.model.file import Model
 from sae_fknn.neighbors.poll import Vote
 from sae_fknn.neighbors.references import References
+from sae_fknn.neighbors.table import Neighbors
 from sae_fknn.neighbors.voting import class_weights
+from sae_fknn.network.compute import Compute
+from sae_fknn.network.epochs import Run
 from sae_fknn.network.network import Network
+lazy from sae_fknn.data.readers.originals import Originals
+lazy from sae_fknn.network.embedder import Embedder
+
+_P_OF_SKETCHES = 1.1  # sharp, so that a few added rows are not outvoted by many that lie further off
+CODE_SHARE = 0.3
+# One row encoded twice differs by float32 rounding, relative to the codes' size.
+_SAME_CODE = 1e-5
 
 
 @dataclass(frozen=True)
@@ -20,20 +31,58 @@ class Classifier:
 
     model: Model
     device: str = "auto"
+    backbone: str | None = None  # where the model's backbone is now. Only one named here is downloaded
+    verbose: bool = False
+
+    def __post_init__(self) -> None:
+        if self.backbone and not self.model.backbone:
+            raise UserError("The model was trained without a `backbone`. Leave the option out.")
+
+    def values_of(self, samples: Samples) -> np.ndarray:
+        """What the other methods take: the rows as they were read, or a backbone's features of them."""
+        if not self.model.backbone:
+            return samples.values
+        return self._embedder(len(samples.values), Originals(samples).picture)
 
     def encode(self, values: np.ndarray) -> np.ndarray:
-        values, n_features = np.asarray(values), self.model.schema.n_features
-        if values.ndim != 2 or values.shape[1] != n_features or values.dtype.kind not in "biuf":
-            raise UserError(
-                f"Expected rows of {n_features:,} numbers, not {values.dtype} of shape {values.shape}."
-            )
         return self._network.encode(values, self.model.scaling, self.device)
 
-    def classify(self, values: np.ndarray) -> Vote:
-        return self.vote(self.encode(values))
+    def classify(self, values: np.ndarray, codes: np.ndarray | None = None) -> Vote:
+        """`codes` are those of `values`, if the caller has them."""
+        codes = self.encode(values) if codes is None else codes
+        vote = self.references.vote(codes, self.model.k, self.model.p, self.class_weights)
+        if self.model.untaught and self.model.sketches:
+            rows, _, other = self._untaught_rows(values, codes)
+            vote.labels[rows], vote.memberships[rows] = other.labels[rows], other.memberships[rows]
+        return vote
 
-    def vote(self, codes: np.ndarray) -> Vote:
-        return self.references.vote(codes, self.model.k, self.model.p, self.class_weights)
+    def voters(self, values: np.ndarray, codes: np.ndarray) -> tuple[Neighbors, np.ndarray]:
+        """The references behind each answer of `classify`, and their weights."""
+        poll = self.references.poll(codes, self.model.k)
+        found, weights = poll.neighbors, poll.weights(self.model.p, self.class_weights)
+        if self.model.untaught and self.model.sketches:
+            rows, points, _ = self._untaught_rows(values, codes)
+            poll = self._sketched.poll(points[rows], k := min(self.model.k, len(self._sketched)))
+            weights[rows] = 0
+            found.indices[rows, :k] = self.model.sketches.rows[poll.neighbors.indices]
+            found.distances[rows, :k] = poll.neighbors.distances
+            weights[rows, :k] = poll.weights(_P_OF_SKETCHES, self.class_weights)
+        return found, weights
+
+    def twins(self, codes: np.ndarray) -> np.ndarray:
+        """For each code, a reference that has the same one, or −1."""
+        distances, nearest = (array[:, 0] for array in self.references.poll(codes, 1).neighbors)
+        sizes = np.linalg.norm(self.model.codes[nearest], axis=1)
+        return np.where(distances <= _SAME_CODE * (sizes + np.median(sizes)), nearest, -1)
+
+    def are_unfamiliar(self, values: np.ndarray) -> np.ndarray | None:
+        """None if the model cannot tell."""
+        sketches = self.model.sketches
+        return sketches.are_unfamiliar(self.sketch(values)) if sketches else None
+
+    def sketch(self, values: np.ndarray) -> np.ndarray:
+        assert self.model.sketches
+        return self.model.sketches.draw(values, self.model.scaling, self.model.image_shape)
 
     @cached_property
     def class_weights(self) -> np.ndarray | None:
@@ -43,13 +92,47 @@ class Classifier:
     def references(self) -> References:
         model = self.model
         return References(
-            model.codes, model.labels, len(model.classes), model.soft_labels, None, model.distance_floor
+            model.codes, model.labels, len(model.classes), model.soft_labels, None, model.distance_floor,
+            model.inferred,
+        )  # fmt: skip
+
+    def _untaught_rows(self, values: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Vote]:
+        """The rows that a vote among the sketches gives to a class that the code was never taught."""
+        points = self._beside(self.sketch(values), codes)
+        vote = self._sketched.vote(
+            points, min(self.model.k, len(self._sketched)), _P_OF_SKETCHES, self.class_weights
+        )
+        return np.flatnonzero(np.isin(vote.labels, self.model.untaught)), points, vote
+
+    def _beside(self, sketches: np.ndarray, codes: np.ndarray) -> np.ndarray:
+        known = self.model.sketches
+        assert known
+        plain, of_known = known.points[:, : known.n_plain], self.model.codes[known.rows]
+        gain = np.sqrt(CODE_SHARE * plain.var(0).sum() / (of_known.var(0).sum() or 1))
+        return np.hstack([sketches[:, : known.n_plain], codes * gain], dtype=np.float32)
+
+    @cached_property
+    def _sketched(self) -> References:
+        model = self.model
+        assert model.sketches
+        rows = model.sketches.rows
+        return References(
+            self._beside(model.sketches.points, model.codes[rows]), model.labels[rows], len(model.classes)
         )
 
     @cached_property
     def _network(self) -> Network:
         return Network.from_storage(*self.model.network)
 
+    @cached_property
+    def _embedder(self) -> Embedder:
+        recorded = self.model.backbone or {}
+        precision = "float32" if self.model.options.get("precision") == "float32" else "auto"
+        run = Run("backbone", 0, Compute.choose(precision, self.device), self.verbose)
+        return Embedder(
+            self.backbone or recorded["name"], recorded["digest"], run, may_download=bool(self.backbone)
+        )
+
     def __reduce__(self) -> tuple[Any, ...]:
         # Only NumPy arrays are pickled, so the result opens on a machine without this one's GPU.
-        return type(self), (self.model, self.device)
+        return type(self), (self.model, self.device, self.backbone, self.verbose)

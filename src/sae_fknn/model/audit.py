@@ -10,7 +10,7 @@ from sae_fknn.data.dataset import Dataset
 from sae_fknn.data.origins import Origins
 from sae_fknn.errors import UserError
 from sae_fknn.model.answers import Classifier
-from sae_fknn.model.assessment import cross_validation
+from sae_fknn.model.assessment import FOLDS, cross_validation
 from sae_fknn.model.fitting import fit_model
 from sae_fknn.spec.data import DataSettings
 from sae_fknn.spec.defaults import network_for
@@ -33,19 +33,20 @@ class Audit(NamedTuple):
 
 
 def audit(dataset: Dataset, settings: DataSettings, options: Options) -> Audit:
-    """Each fold is judged by a model that was fitted without it."""
+    """Each fold is judged by a model that was fitted without it. The data set has no unlabelled rows."""
     n_rows = len(dataset.labels)
     if (n_distinct := len(np.unique(dataset.groups))) < _FEWEST_ROWS:
         raise UserError(f"An audit needs {_FEWEST_ROWS} different labelled rows, and these are {n_distinct}.")
-    if network_for(options, dataset.schema.image_shape) == "conv" and options.epochs is None:
-        options = options.model_copy(update={"effort": _EFFORT_OF_CONVOLUTIONS * options.effort})
-    parts = cross_validation(replace(dataset, origins=Origins.of(n_rows)), settings, options.seed)
-    n_shown, judged = min(_NEIGHBORS, *(part.split.train.stop for part in parts)), []
-    for number, part in enumerate(parts, 1):
-        _log.info("Judging fold %d of %d.", number, len(parts))
-        classifier, held = Classifier(fit_model(part, settings, options), options.device), part.split.test
-        codes, places = classifier.encode(part.values[held]), part.origins.places
-        near = classifier.references.poll(codes, n_shown).neighbors.indices
+    if network_for(options, dataset.image_shape) == "conv":
+        options = options.with_share_of_effort(_EFFORT_OF_CONVOLUTIONS)
+    numbered = replace(dataset, origins=Origins.of(n_rows))
+    judged = []
+    for number, part in enumerate(cross_validation(numbered, settings, options.seed), 1):
+        _log.info("Judging fold %d of %d.", number, FOLDS)
+        classifier = Classifier(fit_model(part, settings, options, is_final=False), options.device)
+        held, places = part.split.test, part.origins.places
+        codes = classifier.encode(part.values[held])
+        near = classifier.references.poll(codes, _NEIGHBORS).neighbors.indices
         judged.append((places[held], *_verdicts(classifier, codes, part.labels[held]), places[near]))
     found = Audit(*map(np.concatenate, zip(*judged, strict=True)))
     order = np.lexsort((found.rows, -found.doubt))

@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from sae_fknn.data.dataset import Dataset, Schema
+from sae_fknn.data.dataset import Dataset, ImageShape, Schema
 from sae_fknn.data.origins import Origins
 from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
 from sae_fknn.model.migration import from_format_1
+from sae_fknn.model.sketches import Sketches
 from sae_fknn.spec.model import Spec
 from sae_fknn.storage import (
     load_bundle,
@@ -25,6 +26,7 @@ from sae_fknn.version import VERSION
 FORMAT_VERSION = 2
 StoredNetwork = tuple[dict[str, np.ndarray], dict[str, Any]]  # as `Network.to_storage` gives it
 _VOTE = {"soft_labels", "distance_floor", "class_weight"}
+_ARRAYS = ("codes", "labels", "keys", "inferred")
 _PLAIN = ("read_options", "classes", "k", "p", *_VOTE, "spec", "options", "version")
 
 
@@ -39,6 +41,7 @@ class Model:
     labels: np.ndarray  # (references,) positions in `classes`
     origins: Origins  # each reference's place in the training data
     keys: np.ndarray  # of the training rows that could come again only as copies
+    inferred: np.ndarray  # (some, classes): the memberships of the first references, which had no label
     k: int
     p: float
     soft_labels: int
@@ -48,6 +51,25 @@ class Model:
     spec: dict[str, Any] | None
     options: dict[str, Any] = field(default_factory=dict)  # the flags or arguments that the spec came from
     version: str = VERSION
+    sketches: Sketches | None = None  # without them, it cannot say which rows are unfamiliar
+    untaught: tuple[int, ...] = ()  # the positions of the classes that were added after training
+
+    @property
+    def class_sizes(self) -> dict[Any, int]:
+        """Counting only the references whose labels were given."""
+        sizes = np.bincount(self.labels[len(self.inferred) :], minlength=len(self.classes))
+        return dict(zip(self.classes, sizes.tolist(), strict=True))
+
+    @property
+    def backbone(self) -> dict[str, str] | None:
+        """Its `name` and `digest`, if pictures pass through one."""
+        first = self.network[1]["encoder"][0]
+        return {key: first[key] for key in ("name", "digest")} if "digest" in first else None
+
+    @property
+    def image_shape(self) -> ImageShape | None:
+        """If the scaling and the network are given pixels."""
+        return None if self.backbone else self.schema.image_shape
 
     @classmethod
     def of(
@@ -64,7 +86,7 @@ class Model:
         rows = dataset.split.train
         return cls(
             network, dataset.scaling, dataset.schema, read_options, dataset.classes, codes,
-            dataset.labels[rows], dataset.origins[rows], dataset.keys, k, p,
+            dataset.labels[rows], dataset.origins[rows], dataset.keys, dataset.inferred, k, p,
             spec=spec.model_dump(mode="json"), **spec.vote.model_dump(include=_VOTE),
         )  # fmt: skip
 
@@ -72,10 +94,11 @@ class Model:
 def save_model(path: Path | str, model: Model) -> None:
     check_destination(Path(path))
     network_arrays, network_meta = model.network
-    arrays = {"codes": model.codes, "labels": model.labels, "keys": model.keys}
+    arrays = {name: getattr(model, name) for name in _ARRAYS}
+    arrays |= with_prefix("sketches", vars(model.sketches)) if model.sketches else {}
     arrays |= {"origins": model.origins.to_array()} | with_prefix("network", network_arrays)
     meta = {"format_version": FORMAT_VERSION, "network": network_meta, "schema": asdict(model.schema)}
-    meta |= {name: getattr(model, name) for name in _PLAIN}
+    meta |= {name: getattr(model, name) for name in (*_PLAIN, "untaught")}
     save_bundle(Path(path), arrays | with_prefix("scaling", model.scaling.to_arrays()), meta)
 
 
@@ -114,10 +137,9 @@ def load_model(path: Path | str) -> Model:
             scaling=Scaling.from_arrays(under_prefix("scaling", arrays)),
             schema=Schema.from_json(meta["schema"]),
             origins=Origins.from_array(arrays["origins"]),
-            codes=arrays["codes"],
-            labels=arrays["labels"],
-            keys=arrays["keys"],
-            **{name: meta[name] for name in _PLAIN},
+            sketches=Sketches(**sketches) if (sketches := under_prefix("sketches", arrays)) else None,
+            untaught=tuple(meta["untaught"]),
+            **{name: meta[name] for name in _PLAIN} | {name: arrays[name] for name in _ARRAYS},
         )
     except KeyError, TypeError:
         raise UserError(f"{path} is an incomplete model. Train it again.") from None

@@ -1,43 +1,80 @@
 """The whole method on a data set: train, encode, and choose the vote."""
 
+import logging
 from dataclasses import replace
 
 import numpy as np
 
 from sae_fknn.data.dataset import Dataset
-from sae_fknn.data.prepare import dataset_from_samples
+from sae_fknn.data.prepare import dataset_from_samples, labelled_rows
 from sae_fknn.data.readers.samples import Samples
 from sae_fknn.model.file import Model
 from sae_fknn.model.pilot import PILOT_ROWS, piloted
+from sae_fknn.model.sketches import Sketches
+from sae_fknn.model.spreading import inferred_memberships
 from sae_fknn.model.training import train_network, training_rows
 from sae_fknn.neighbors.choice import choose_vote
 from sae_fknn.neighbors.references import References
 from sae_fknn.neighbors.table import check_k
 from sae_fknn.neighbors.voting import class_weights
 from sae_fknn.network.compute import Compute
+from sae_fknn.network.epochs import Run
 from sae_fknn.network.finetuning import Fold
 from sae_fknn.spec.data import DataSettings, ReadOptions
 from sae_fknn.spec.defaults import DataFacts, network_for, spec_for
-from sae_fknn.spec.defaults.conv_stack import vote_without_validation
+from sae_fknn.spec.defaults.conv_stack import least_trusted, vote_without_validation
+from sae_fknn.spec.model import Spec
 from sae_fknn.spec.options import Options
 from sae_fknn.spec.vote import VoteSettings
+lazy from sae_fknn.model.embedding import embedded
+
+_log = logging.getLogger(__name__)
 
 
-def dataset_for(train: Samples, test: Samples | None, settings: DataSettings, options: Options) -> Dataset:
+def dataset_for(
+    train: Samples,
+    test: Samples | None,
+    settings: DataSettings,
+    options: Options,
+    *,
+    verbose: bool = False,
+    labelled_only: bool = False,
+) -> Dataset:
     """With validation rows only if they were asked for, came with the data, or the vote needs them."""
     network = network_for(options, train.schema.image_shape)
-    needs_none = network == "ensemble" or (network == "conv" and len(train.values) <= PILOT_ROWS)
+    needs_none = network == "ensemble" or (network == "conv" and len(labelled_rows(train)[0]) <= PILOT_ROWS)
     if settings.validation is None and train.is_validation is None and needs_none:
         settings = settings.model_copy(update={"validation": 0})
-    return dataset_from_samples(train, test, settings, options.seed)
+    dataset = dataset_from_samples(train, test, settings, options.seed)
+    if labelled_only:
+        dataset = replace(dataset, unlabelled=dataset.unlabelled.of_rows(slice(0)))
+    if not options.backbone:
+        return dataset
+    # With a stand-in for the features, bad options are refused before the long work.
+    _spec(replace(dataset, backbone={"name": options.backbone}), settings, options)
+    run = Run("backbone", options.seed, Compute.choose(options.precision, options.device), verbose)
+    return embedded(dataset, train, test, options.backbone, None, run)
 
 
-def fit_model(dataset: Dataset, settings: DataSettings, options: Options, *, verbose: bool = False) -> Model:
-    """The test rows are never read."""
-    split, shape = dataset.split, dataset.schema.image_shape
-    is_slow = Compute.choose(options.precision, options.device) == Compute.choose("float32", "cpu")
-    facts = DataFacts(split.n_fit, dataset.scaling.n_inputs, len(dataset.classes), shape, is_slow)
-    spec = spec_for(options, facts, settings.scaling)
+def fit_model(
+    dataset: Dataset,
+    settings: DataSettings,
+    options: Options,
+    *,
+    verbose: bool = False,
+    is_final: bool = True,
+) -> Model:
+    """The test rows are never read. A model that is only scored, and so not final, gets no sketches."""
+    if len(dataset.unlabelled.values):
+        _spec(dataset, settings, options)  # refuses bad options before any work
+        if verbose:
+            _log.info("Spreading the labels to %s unlabelled rows.", f"{len(dataset.unlabelled.values):,}")
+        dataset = dataset.rescaled(settings.scaling)
+        rows, memberships = inferred_memberships(dataset, options)
+        is_conv = network_for(options, dataset.image_shape) == "conv"
+        kept = memberships.max(1) >= is_conv * least_trusted(dataset.split.n_fit / len(dataset.classes))
+        dataset = dataset.with_inferred(rows.of_rows(kept), memberships[kept])
+    split, shape, spec = dataset.split, dataset.image_shape, _spec(dataset, settings, options)
     # Before the training, so that none is wasted.
     check_k(1 if spec.vote.k == "auto" else spec.vote.k, split.n_fit, "rows to fit on")
     check_k(spec.vote.soft_labels or 1, split.n_fit - 1, "other rows to fit on", "soft_labels")
@@ -67,7 +104,15 @@ def fit_model(dataset: Dataset, settings: DataSettings, options: Options, *, ver
     given = options.model_dump(mode="json", exclude={"device"}, exclude_defaults=True)
     given |= settings.model_dump(mode="json", include={"scaling", "validation"}, exclude_defaults=True)
     model = Model.of(network.to_storage(), dataset, codes, spec, k, p, read_options)
-    return replace(model, options=given)
+    return replace(model, options=given, sketches=Sketches.of(dataset, options.seed) if is_final else None)
+
+
+def _spec(dataset: Dataset, settings: DataSettings, options: Options) -> Spec:
+    is_slow = Compute.choose(options.precision, options.device) == Compute.choose("float32", "cpu")
+    sizes = dataset.split.n_fit, dataset.scaling.n_inputs, len(dataset.classes)
+    return spec_for(
+        options, DataFacts(*sizes, dataset.image_shape, is_slow, dataset.backbone), settings.scaling
+    )
 
 
 def validation_folds(points: np.ndarray, n_val: int) -> list[Fold]:

@@ -32,7 +32,8 @@ def from_format_1(arrays: dict[str, np.ndarray], meta: dict[str, Any]) -> Conten
         moved |= with_prefix(f"network.encoder.{i}", under_prefix(name, arrays))
     news = {"k": vote["k"], "p": vote["p"], "soft_labels": vote["keller_k"], "distance_floor": 0.0}
     news |= {"class_weight": None, "network": network, "spec": None, "options": {}, "version": "0.1.0"}
+    news |= {"untaught": []}
     origins = unpack_texts(arrays["origins"])
     if all(re.fullmatch(r"row \d+", origin) for origin in origins):
         moved["origins"] = np.array([int(origin[4:]) - 1 for origin in origins], np.int32)
-    return moved | {"keys": np.zeros(0, np.uint64)}, meta | news
+    return moved | {"keys": np.zeros(0, np.uint64), "inferred": np.zeros((0, 0), np.float32)}, meta | news

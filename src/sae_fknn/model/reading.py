@@ -25,7 +25,7 @@ def meanings_of(model: Model) -> dict[str, Any]:
 
 
 def read_like_training(
-    path: Path | str, model: Model, given: Mapping[str, Any], *, labelled: bool
+    path: Path | str, model: Model, given: Mapping[str, Any], *, labelled: bool, to_learn: bool = False
 ) -> Samples:
     inherited = {name: value for name, value in meanings_of(model).items() if name not in given}
     stored = {
@@ -35,14 +35,16 @@ def read_like_training(
     }
     options = ReadOptions.parse({**inherited, **given}, "")
     try:
-        samples = read_for_model(path, model.schema, options, labelled=labelled, inherited=set(inherited))
+        samples = read_for_model(
+            path, model.schema, options, labelled=labelled, inherited=set(inherited), to_learn=to_learn
+        )
     except UserError as error:
         if not stored:
             raise
         raise UserError(f"{error} The training data was read with {_spelt(stored)}.") from None
     if inherited:
         _log.warning("Read as the training data was, with %s.", _spelt(inherited))
-    if model.schema.image_shape:
+    if model.image_shape:
         model.scaling.check_range(samples.values)
     return samples
 

@@ -3,7 +3,7 @@
 Rows count only by how many of each label lie at each distance, so their order changes no bit of a vote.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -19,6 +19,10 @@ _ROUNDING = 1e-12  # memberships closer than this are tied
 class Vote(NamedTuple):
     labels: np.ndarray  # (queries,) int32 class positions
     memberships: np.ndarray  # (queries, classes), summing to one
+
+    @classmethod
+    def joined(cls, votes: Iterable[Vote]) -> Self:
+        return cls(*map(np.concatenate, zip(*votes, strict=True)))
 
 
 class Ballots(NamedTuple):

@@ -14,7 +14,10 @@ _BLOCK_VALUES = 1 << 20
 
 
 class References:
-    """`labels` holds class positions, and `soft_labels` is Keller's K. Leave `points` unchanged."""
+    """`labels` holds class positions, and `soft_labels` is Keller's K. Leave `points` unchanged.
+
+    The first rows vote with their `memberships`, if there are any, and not with their labels.
+    """
 
     def __init__(
         self,
@@ -24,14 +27,19 @@ class References:
         soft_labels: int = 0,
         feature_weights: FeatureWeights = None,
         distance_floor: float = 0.0,
+        memberships: np.ndarray | None = None,
     ) -> None:
         self.points, self.labels, self.n_classes = as_rows(points), labels, n_classes
         self.distance_floor = distance_floor
         self._copies = Copies.among(self.points)
         self._index = NeighborIndex(self._copies.distinct(self.points), feature_weights)
         self._vote_as(labels, None)
-        if soft_labels:
-            soft, positions = np.unique(self._keller_labels(soft_labels), axis=0, return_inverse=True)
+        soft = self._keller_labels(soft_labels) if soft_labels else None
+        if memberships is not None and len(memberships):
+            soft = (labels[:, None] == np.arange(n_classes)).astype(float) if soft is None else soft
+            soft[: len(memberships)] = memberships
+        if soft is not None:
+            soft, positions = np.unique(soft, axis=0, return_inverse=True)
             self._vote_as(positions.ravel(), soft)
 
     def __len__(self) -> int:
@@ -69,7 +77,7 @@ class References:
         """`poll(queries, k).vote(p, class_weights)`, without holding every query's neighbours at once."""
         check_k(k, len(self))
         votes = [self.poll(block, k).vote(p, class_weights) for block in self._blocks(queries, k)]
-        return Vote(*map(np.concatenate, zip(*votes, strict=True)))
+        return Vote.joined(votes)
 
     def _search(self, queries: np.ndarray, k: int) -> Iterator[tuple[np.ndarray, Neighbors]]:
         return through_ties(self._index.nearest, queries, k, self._copies)
@@ -87,4 +95,5 @@ class References:
         return soft
 
     def _blocks(self, rows: np.ndarray, k: int) -> list[np.ndarray]:
-        return np.array_split(rows, 1 + len(rows) * (k + self.n_classes) // _BLOCK_VALUES)
+        n_ballots = k if self._soft is None else k * np.count_nonzero(self._soft) // len(self._soft)
+        return np.array_split(rows, 1 + len(rows) * (n_ballots + self.n_classes) // _BLOCK_VALUES)

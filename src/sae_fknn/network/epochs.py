@@ -36,7 +36,7 @@ class Run:
         interval = 0.1 if sys.stderr.isatty() else 10
         return tqdm(
             steps, self.name, done + len(steps),
-            unit=unit, initial=done, mininterval=interval, disable=not self.verbose,
+            unit=unit, initial=done, mininterval=interval, disable=not (self.verbose and steps),
         )  # fmt: skip
 
 

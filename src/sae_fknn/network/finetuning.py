@@ -23,6 +23,8 @@ from sae_fknn.network.views import Views
 from sae_fknn.spec.finetune import FinetuneSettings
 from sae_fknn.spec.layers import Units
 
+_LARGEST_CODE = 1e15  # beyond what the farthest scaled input gives
+
 
 class Fold(NamedTuple):
     """The codes of all training rows, by a part of the network that never trained on some of them."""
@@ -109,6 +111,8 @@ def _randomized(network: Network, randomness: Randomness) -> Network:
 
 
 def _refuse_collapse(codes: Tensor, name: str) -> None:
+    if codes.abs().max() > _LARGEST_CODE:
+        raise UserError(f"{name} diverged: its codes reach {codes.abs().max():.0e}. Lower learning_rate.")
     if not (codes - codes[0]).abs().max() > 1e-5 * codes.abs().max():
         raise UserError(
             f"{name} collapsed: every row gets the same code. Check that the rows differ, "

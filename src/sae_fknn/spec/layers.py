@@ -18,6 +18,8 @@ class LayerSettings(Settings):
     is_frozen: ClassVar[bool] = False  # fine-tuning leaves it alone, so it lies below the others
     needs_pictures: ClassVar[bool] = False
     gives_pictures: ClassVar[bool] = False
+    # It is applied once, to the pictures as they came, and its features take their place in the data set.
+    embeds: ClassVar[bool] = False
     most_rows: ClassVar[int | None] = None  # that pretraining needs; of more, it is given a sample
 
     @property
@@ -118,6 +120,16 @@ def side_after(side: int, size: int, stride: int, pool: int) -> int:
     return ((side - 1 - (size + 1) % 2) // stride + 1) // pool
 
 
+class BackboneSettings(LayerSettings):
+    kind: Literal["backbone"] = "backbone"
+    is_frozen: ClassVar[bool] = True
+    needs_pictures: ClassVar[bool] = True
+    embeds: ClassVar[bool] = True
+
+    name: Annotated[str, Field(min_length=1)]  # on Hugging Face, or a folder
+    digest: str | None = None  # the SHA-256 that its weights must have
+
+
 class BinsSettings(LayerSettings):
     kind: Literal["bins"] = "bins"
     is_frozen: ClassVar[bool] = True
@@ -141,6 +153,7 @@ LAYER_KINDS: dict[str, type[LayerSettings]] = {
     "dense": DenseSettings,
     "patch": PatchSettings,
     "conv": ConvSettings,
+    "backbone": BackboneSettings,
     "bins": BinsSettings,
     "ensemble": EnsembleSettings,
 }

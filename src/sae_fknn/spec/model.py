@@ -73,6 +73,8 @@ class Spec(Settings):
             has_kernels and self.finetune.batch_norm
         ):
             raise ValueError("kernel_rate has no effect without batch_norm and a conv layer that trains")
+        if self.finetune.augment and self.layers[0].embeds:
+            raise ValueError(f"augment has no effect, since a {self.layers[0].kind} sees each picture once")
         if self.finetune.reconstruction and self.layers[0].gives_pictures:
             raise ValueError(f"a {self.layers[0].kind} layer cannot be undone, so reconstruction must be 0")
         if self.finetune.add_mirror_image and self.finetune.reconstruction and not self.layers[0].is_frozen:

@@ -39,6 +39,11 @@ class Options(VoteSettings):
     reconstruction: NonNegativeFloat | None = Field(
         None, description="the weight of reconstruction (default: 0, or 1 without the neighborhood objective)"
     )
+    backbone: Annotated[str, Field(min_length=1)] | None = Field(
+        None,
+        description="a pretrained network for pictures to pass through first: its name on Hugging Face, "
+        "such as facebook/dinov2-small, or its folder",
+    )
     patches: bool | None = Field(
         None, description="a patch RBM, or only dense layers, in place of the convolutions that pictures get"
     )
@@ -62,6 +67,10 @@ class Options(VoteSettings):
     def given_finetuning(self) -> dict[str, Any]:
         given = self.model_dump(include=set(FINETUNING), exclude_none=True) | self.finetune
         return given | {"augment": None} if self.augment == AugmentSettings() else given
+
+    def with_share_of_effort(self, share: float) -> Self:
+        """A number of epochs that was given stays."""
+        return self if self.epochs is not None else self.model_copy(update={"effort": share * self.effort})
 
     @field_validator("layers", mode="before")
     @classmethod
@@ -102,6 +111,8 @@ class Options(VoteSettings):
     def _all_take_effect(self) -> Self:
         if self.effort != 1 and self.epochs is not None:
             raise ValueError("`effort` and `epochs` both set the length of training. Give just one")
+        if self.backbone and (self.patches is not None or self.patch or self.given_finetuning.get("augment")):
+            raise ValueError("`patches` and `augment` have no effect with a `backbone`")
         if self.patch and self.patches is False:
             raise ValueError("the patch layer's settings have no effect unless `patches` is on")
         if "hidden_units" in self.rbm and self.layers and len(self.layers) == 1:

@@ -20,6 +20,7 @@ def samples_from_arrays(
     check_size(source, len(values), math.prod(values.shape[1:]))
     if labels is not None and len(labels) != len(values):
         raise UserError(f"{source} has {len(values):,} rows but {len(labels):,} labels.")
+    originals = values
     if values.ndim == 4:
         values = _resized(source, values, request)
     flat = values.reshape(len(values), -1)
@@ -44,7 +45,9 @@ def samples_from_arrays(
                 f"{source}, row {row + 1}, column {column + 1}: {flat[row, column]} is not a finite number. "
                 f"Correct it{advice}."
             )
-    return Samples(compact(flat, schema), labels, None, schema)
+    return Samples(
+        compact(flat, schema), labels, None, schema, originals=None if values is originals else originals
+    )
 
 
 def _channels_first(source: Path, values: np.ndarray) -> np.ndarray:

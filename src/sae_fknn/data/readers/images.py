@@ -44,15 +44,12 @@ def _read(base: Path, placed: list[Placed], request: Request) -> Samples:
     labels = _labels(base, placed) if request.labelled else None
     names = ["/".join(picture.parts) for picture in placed]
     wanted = schema.image_shape if schema else request.options.image_shape
-    pictures, levels = load_pictures(
-        [base / name for name in names], wanted, schema.levels if schema else None
-    )
+    paths = [base / name for name in names]
+    pictures, levels = load_pictures(paths, wanted, schema.levels if schema else None)
     schema = schema or Schema(pictures[0].size, image_shape=pictures.shape[1:], levels=levels or None)
     is_validation = np.array([picture.split == "validation" for picture in placed])
     values = pictures.reshape(len(names), -1)
-    return Samples(
-        values, labels, names, schema, is_validation=is_validation if is_validation.any() else None
-    )
+    return Samples(values, labels, names, schema, {}, is_validation if is_validation.any() else None, paths)
 
 
 def _labels(base: Path, placed: list[Placed]) -> np.ndarray:

@@ -46,13 +46,9 @@ def load_pictures(
         with _opened(paths[index]) as image:
             if _is_animation(image, paths[index]):
                 animations.append(paths[index])
-            # JPEG decodes several times faster at a fraction of its size.
-            image.draft(None, (2 * max(height, width),) * 2)
-            ImageOps.exif_transpose(image, in_place=True)
-            if not image.mode.startswith(("I", "F")):
-                pictures[index] = _fitted(_opaque(image), shape)
-            elif levels:
-                pictures[index] = _fitted(Image.fromarray(as_bytes(_deep_pixels(image), levels)), shape)
+            _stand_upright(image, max(height, width))
+            if levels or not _is_deep(image):
+                pictures[index] = _fitted(_in_bytes(image, levels), shape)
             else:
                 extents[index] = extent_of(_deep_pixels(image))
 
@@ -69,9 +65,34 @@ def load_pictures(
     return pictures, levels
 
 
+def file_picture(path: Path, side: int, levels: Levels) -> Image.Image:
+    """Grey or RGB, at its own size or at least twice `side`."""
+    with _opened(path) as image:
+        _stand_upright(image, side)
+        if _is_deep(image):
+            levels = shared_levels({path: extent_of(_deep_pixels(image))}, levels)
+        return _in_bytes(image, levels).copy()
+
+
+def array_picture(picture: np.ndarray) -> Image.Image:
+    return Image.fromarray(picture[0] if len(picture) == 1 else picture.transpose(1, 2, 0))
+
+
 def resize_array(picture: np.ndarray, shape: ImageShape) -> np.ndarray:
-    image = Image.fromarray(picture[0] if len(picture) == 1 else picture.transpose(1, 2, 0))
-    return np.broadcast_to(_fitted(image, shape), shape)
+    return np.broadcast_to(_fitted(array_picture(picture), shape), shape)
+
+
+def _stand_upright(image: Image.Image, side: int) -> None:
+    image.draft(None, (2 * side, 2 * side))  # JPEG decodes several times faster at a fraction of its size
+    ImageOps.exif_transpose(image, in_place=True)
+
+
+def _is_deep(image: Image.Image) -> bool:
+    return image.mode.startswith(("I", "F"))
+
+
+def _in_bytes(image: Image.Image, levels: Levels) -> Image.Image:
+    return Image.fromarray(as_bytes(_deep_pixels(image), levels)) if _is_deep(image) else _opaque(image)
 
 
 def _in_threads(load: Callable[[int], None], indices: Sequence[int]) -> None:

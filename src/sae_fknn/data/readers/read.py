@@ -47,23 +47,31 @@ def read_labelled(path: Path | str, options: ReadOptions) -> tuple[Samples, Samp
 
 
 def read_for_model(
-    path: Path | str, schema: Schema, options: ReadOptions, *, labelled: bool, inherited: Collection[str] = ()
+    path: Path | str,
+    schema: Schema,
+    options: ReadOptions,
+    *,
+    labelled: bool,
+    inherited: Collection[str] = (),
+    to_learn: bool = False,
 ) -> Samples:
     """Rows in the form that a model was trained on: the test split if there is one, or else every row.
 
-    `inherited` names the options that come from the model, which this format need not have a use for.
+    Rows `to_learn` are never those of a test split. `inherited` names the options that come from the model,
+    which this format need not have a use for.
     """
     shape = None if "image_shape" in inherited else options.image_shape
     if shape and shape != (schema.image_shape or ())[-len(shape) :]:
         raise UserError("The model has its own `image_shape`, or none. Leave the option out.")
     with _opened(Path(path), options, inherited) as splits:
-        reader = splits.test or splits.train
-        assert reader is not None
+        reader = splits.train if to_learn else splits.test or splits.train
+        if reader is None:
+            raise UserError(f"{path} holds a test split but no training split.")
         samples = _read(reader, Request(options, schema, labelled))
     if labelled and not _has_labels(samples):
         name = options.label or schema.label_column
         column = f": the column {name!r} is absent, empty or a feature. Add it, or set the `label` option"
-        subject = f"The test split of {path}" if splits.test else path
+        subject = f"The test split of {path}" if reader is splits.test else path
         raise UserError(f"{subject} has no labels{column if name else ''}.")
     return samples
 

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from sae_fknn.data.dataset import Schema
 from sae_fknn.data.labels import classes_of, label_positions
+from sae_fknn.data.origins import Origins
 from sae_fknn.spec.data import ReadOptions
 
 
@@ -19,6 +21,13 @@ class Samples:
     schema: Schema
     ids: dict[str, list[str]] = field(default_factory=dict)  # a table's id columns by name, as written
     is_validation: np.ndarray | None = None  # (rows,) true in a validation part that the data brings
+    originals: list[Path] | np.ndarray | None = None  # the picture files, or the arrays before resizing
+
+    def rows_of(self, origins: Origins) -> np.ndarray:
+        if not self.names:
+            return origins.places
+        row_of = {name: row for row, name in enumerate(self.names)}
+        return np.array([row_of[name] for name in origins.places], np.intp)
 
 
 class Request(NamedTuple):

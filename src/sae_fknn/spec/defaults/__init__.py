@@ -8,6 +8,7 @@ from sae_fknn.spec.defaults.ensemble import ensemble
 from sae_fknn.spec.defaults.facts import DataFacts
 from sae_fknn.spec.defaults.rbm_stack import rbm_stack
 from sae_fknn.spec.finetune import FOR_ENSEMBLES
+from sae_fknn.spec.layers import BackboneSettings
 from sae_fknn.spec.model import Spec
 from sae_fknn.spec.options import Options
 from sae_fknn.spec.vote import VoteSettings
@@ -18,7 +19,8 @@ _SMALLEST_SIDE_FOR_KERNELS = 16
 
 
 def spec_for(options: Options, facts: DataFacts, scaling: str = "auto") -> Spec:
-    if facts.image_shape is None and (options.patches or options.patch or options.augment):
+    changes_pictures = options.patches or options.patch or (options.augment and not facts.backbone)
+    if facts.image_shape is None and changes_pictures:
         raise UserError(
             "`patches` and `augment` need pictures. If the rows are pictures, give `image_shape`."
         )
@@ -29,6 +31,9 @@ def spec_for(options: Options, facts: DataFacts, scaling: str = "auto") -> Spec:
             chosen = conv_stack(options, facts)
         case network:
             chosen = rbm_stack(options, facts, has_patches=network == "patch")
+    if facts.backbone:
+        above = (layer for layer in chosen["layers"] if not layer.is_frozen)
+        chosen["layers"] = (BackboneSettings.parse(facts.backbone, "backbone"), *above)
     shared = options.model_dump(include={"seed", "precision"}) | {"scaling": scaling}
     vote = options.model_dump(include=set(VoteSettings.model_fields), exclude_none=True)
     spec = Spec.parse(shared | chosen | {"vote": chosen.get("vote", {}) | vote}, "")
@@ -41,7 +46,7 @@ def network_for(
     options: Options, shape: tuple[int, int, int] | None
 ) -> Literal["ensemble", "conv", "patch", "dense"]:
     """One of the first two, unless an option asks for something that only RBMs have."""
-    given = options.given_finetuning
+    given, shape = options.given_finetuning, None if options.backbone else shape
     needs_rbms = bool(
         not options.draws_classes_together
         or options.pretrain_epochs

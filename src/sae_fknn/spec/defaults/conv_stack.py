@@ -17,6 +17,7 @@ _WORK_OF_A_VIEW, _WORK_OF_A_VALUE = 8e6, 150  # what a picture costs beside its 
 _LARGEST_SIDE = 40  # the first layer strides over larger pictures
 _FEWEST_EPOCHS_FOR_WARPS = 20  # in fewer, warps slow the learning by more than they help
 _FEWEST_ROWS_FOR_DEPTH = 5000
+_DOUBT_ALLOWED, _SURE = 6.0, 0.97
 
 
 def conv_stack(options: Options, facts: DataFacts) -> dict[str, Any]:
@@ -64,6 +65,14 @@ def vote_without_validation(vote: VoteSettings, class_size: float, n_rows: int) 
     """
     usual = {"k": min(clamp(2.5 * class_size, 1, 200), n_rows), "p": 1.35}
     return vote.model_copy(update={key: usual[key] for key in usual if getattr(vote, key) == "auto"})
+
+
+def least_trusted(class_size: float) -> float:
+    """The membership that an inferred label needs, given this many labels in a class.
+
+    With more labels, convolutions outgrow the features on which labels spread, and doubtful ones harm them.
+    """
+    return min(1 - _DOUBT_ALLOWED / class_size, _SURE)
 
 
 def mild_changes(shape: Shape, epochs: int) -> dict[str, AugmentSettings]:

@@ -17,6 +17,7 @@ class DataFacts(NamedTuple):
     n_classes: int
     image_shape: tuple[int, int, int] | None = None
     is_slow: bool = False  # whether they are trained on in float32, on a processor
+    backbone: dict[str, str] | None = None  # the name and digest of one whose features they are
 
 
 def rows_that_train(n_rows: int, n_inputs: int) -> int:

@@ -15,7 +15,7 @@ _MOST_WEIGHT_VISITS = 1e12  # rows × epochs × weights, in fine-tuning
 
 def rbm_stack(options: Options, facts: DataFacts, *, has_patches: bool) -> dict[str, Any]:
     shape = facts.image_shape
-    patch = _patch_layer(options, facts.n_rows, shape) if shape and has_patches else None
+    patch = patch_layer(options, facts.n_rows, shape) if shape and has_patches else None
     n_inputs = patch.width if patch else facts.n_inputs
     # The paper's logistic units reconstruct well. Rectified ones train faster for anything else.
     rectified = bool(patch or options.draws_classes_together)
@@ -39,7 +39,7 @@ def rbm_stack(options: Options, facts: DataFacts, *, has_patches: bool) -> dict[
     }
 
 
-def _patch_layer(options: Options, n_rows: int, shape: tuple[int, int, int]) -> PatchSettings:
+def patch_layer(options: Options, n_rows: int, shape: tuple[int, int, int]) -> PatchSettings:
     channels, height, width = shape
     short, long = sorted((height, width))
     # Colour needs more filters, and pays for them with fewer positions and regions.

@@ -1,0 +1,95 @@
+"""More references for a trained model, of known classes or of new ones."""
+
+import logging
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from sae_fknn.data.copies import find_copies
+from sae_fknn.data.labels import classes_of, label_positions
+from sae_fknn.data.origins import Origins
+from sae_fknn.data.prepare import labelled_rows
+from sae_fknn.data.readers.samples import Samples
+from sae_fknn.errors import UserError
+from sae_fknn.model.answers import Classifier
+from sae_fknn.model.file import Model
+from sae_fknn.model.sketches import MOST_SKETCHES, sketched_rows
+
+_log = logging.getLogger(__name__)
+
+
+def with_examples(classifier: Classifier, samples: Samples, origins: Origins) -> Model:
+    """`origins` names all rows of `samples`. The network, `k` and `p` stay as they are."""
+    model = classifier.model
+    rows, names = labelled_rows(samples)
+    if not len(rows):
+        raise UserError("No row has a label, so there is nothing to add.")
+    if n_without := len(samples.values) - len(rows):
+        _log.warning("Left out %s rows that have no label.", f"{n_without:,}")
+    widened = _with_classes(model, names[label_positions(names, model.classes) < 0])
+    labels = label_positions(names, widened.classes)
+    values = classifier.values_of(samples)[rows]
+    codes, keys = classifier.encode(values), find_copies(model.schema.undated(samples.values[rows])).keys
+
+    twins = classifier.twins(codes)
+    was_inferred = (twins >= 0) & (twins < len(model.inferred))
+    # Rows that are equal by nature, as in a table of a few categories, have no key, and each counts.
+    is_copy = np.isin(keys, model.keys) & (twins >= 0) & ~was_inferred
+    is_known = is_copy & (widened.labels[twins] == labels)
+    if is_known.any():
+        _log.warning("Left out %s rows that the model has already.", f"{is_known.sum():,}")
+    if n_disputed := np.count_nonzero(is_copy & ~is_known):
+        _log.warning(
+            "The model has %s of these rows under another label. Both labels now vote.", f"{n_disputed:,}"
+        )
+    if is_known.all():
+        return model
+    model, new = _without(widened, twins[was_inferred]), ~is_known
+    sketches, values, labels = model.sketches, values[new], labels[new]
+    if sketches:
+        drawn = sketched_rows(
+            order := np.random.default_rng(0).permutation(len(labels)), labels[order], MOST_SKETCHES
+        )
+        sketches = replace(
+            sketches,
+            rows=np.concatenate([sketches.rows, len(model.codes) + drawn], dtype=np.int32),
+            points=np.concatenate([sketches.points, classifier.sketch(values[drawn])]),
+        )
+    return replace(
+        model,
+        codes=np.concatenate([model.codes, codes[new]]),
+        labels=np.concatenate([model.labels, labels]),
+        origins=model.origins + origins[rows[new]],
+        keys=np.union1d(model.keys, keys[keys > 0]),
+        sketches=sketches,
+    )
+
+
+def _with_classes(model: Model, names: np.ndarray) -> Model:
+    """Classes stay sorted, so new ones move the others. Among words, a number is a word too."""
+    are_words = all(isinstance(name, str) for name in model.classes)
+    new: list[Any] = [str(name) if are_words else name for name in classes_of(names)]
+    classes = classes_of(np.array([*model.classes, *new], object))
+    position = {name: place for place, name in enumerate(classes)}
+    moved = np.array([position[name] for name in model.classes], np.int32)
+    inferred = np.zeros((len(model.inferred), len(classes)), np.float32)
+    inferred[:, moved[: model.inferred.shape[1]]] = model.inferred
+    untaught = sorted([*moved[list(model.untaught)].tolist(), *(position[name] for name in new)])
+    return replace(
+        model, classes=classes, labels=moved[model.labels], inferred=inferred, untaught=tuple(untaught)
+    )
+
+
+def _without(model: Model, references: np.ndarray) -> Model:
+    """A label that is now given replaces the one that was inferred."""
+    kept, sketches = ~np.isin(np.arange(len(model.codes)), references), model.sketches
+    if sketches:
+        stays = kept[sketches.rows]
+        sketches = replace(
+            sketches, rows=(np.cumsum(kept) - 1)[sketches.rows[stays]], points=sketches.points[stays]
+        )
+    return replace(
+        model, codes=model.codes[kept], labels=model.labels[kept], origins=model.origins[kept],
+        inferred=model.inferred[kept[: len(model.inferred)]], sketches=sketches,
+    )  # fmt: skip
