@@ -11,5 +11,5 @@ from study.training import Trained
 def applied(params: Params, name: str, base: Trained, settings: BackboneSettings, run: Run) -> Trained:
     """`base` with the features in place of its pictures. They are stored with the layer `name`."""
     train, test, _ = read_source(params, base.pin["dataset"])
-    dataset = embedded(base.dataset, train, test, settings.name, settings.digest, run)
-    return base._replace(dataset=dataset, pin=base.pin | {"features": name, **(dataset.backbone or {})})
+    dataset = embedded(base.dataset, train, test, settings, run)
+    return base._replace(dataset=dataset, pin=base.pin | {"features": name, "backbone": dataset.backbone})

@@ -101,3 +101,40 @@ def test_a_model_of_format_1_takes_examples_and_leaves_unfamiliar_empty(cli, fix
     assert cli("add", old, leaves, "--out", "model").status == 0
     assert len(load_model("model").codes) == len(load_model(old).codes) + 12
     assert {row["unfamiliar"] for row in cli("predict", "model", leaves).rows} == {""}
+
+
+def test_one_row_is_added_once_and_a_measurement_is_no_class(cli, fit, blobs):
+    blobs("old.csv")
+    fit("old.csv")
+    before = SAEFKNNClassifier.load("model").kneighbors("old.csv", 1, False)
+    blobs("one.csv", rows=1, seed=1, change=lambda values: values + 30)
+    assert [cli("add", "model", "one.csv", "--out", "model").out for _ in "12"] == [
+        "Added: a (1)\n",
+        "Added: nothing\n",
+    ]
+    assert np.array_equal(SAEFKNNClassifier.load("model").kneighbors("old.csv", 1, False), before)
+    pd.read_csv("old.csv").assign(**{"class": np.arange(60) / 7}).to_csv("measured.csv", index=False)
+    assert "measurement" in cli("add", "model", "measured.csv", "--out", "model").refusal
+
+
+def test_a_given_label_replaces_every_inferred_copy_and_classes_keep_their_type():
+    rows = np.random.default_rng(0).normal(size=(60, 4)) + 9 * np.eye(4)[np.arange(60) % 2]
+    rows[50:] = rows[50]
+    fitted = (
+        SAEFKNNClassifier(n_epochs=2).fit(rows, [0, 1] * 10 + [None] * 40).add(rows[50:52], [2.0, np.nan])
+    )
+    assert len(fitted.model_.inferred) == 30 and repr(fitted.predict(rows[50:51]).tolist()) == "[2]"
+    flags = np.arange(60) % 2 == 0
+    fitted = SAEFKNNClassifier(n_epochs=2).fit(rows[:50], flags[:50]).add(rows[:3] - 20, [2] * 3)
+    assert repr(fitted.classes_.tolist()) == "[False, True, 2]" and fitted.score(rows[:50], flags[:50]) == 1
+
+
+def test_the_mark_of_a_missing_label_stays_with_the_model(cli, blobs):
+    blobs("marked.csv", (0, 1, -1), change=lambda values: values * [1, 1, 0.1, 1])
+    assert (
+        "40 fit, 20 unlabelled"
+        in cli("fit", "marked.csv", "--unlabeled=-1", "--out", "model", "--epochs", 2).out
+    )
+    table, loaded = pd.read_csv("marked.csv"), SAEFKNNClassifier.load("model")
+    assert loaded.score(table, table["class"]) == 1
+    assert loaded.add(table.drop(columns="class") + 0.1, table["class"]).classes_.tolist() == [0, 1]

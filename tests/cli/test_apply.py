@@ -28,7 +28,11 @@ def test_the_users_labels_come_back_in_input_order(cli, fit, blobs, classes):
     fit("data.csv")
     labels = blobs("new.csv", classes, rows=9, seed=1)
     result = cli("predict", "model", "new.csv")
-    assert list(result.rows[0]) == ["label", *(f"membership_{name}" for name in sorted(classes))]
+    assert list(result.rows[0]) == [
+        "label",
+        *(f"membership_{name}" for name in sorted(classes)),
+        "unfamiliar",
+    ]
     assert result.labels == labels == [str(sorted(classes)[i]) for i in memberships(result).argmax(1)]
 
 

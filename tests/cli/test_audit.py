@@ -58,7 +58,7 @@ def test_a_misfiled_picture_heads_the_list_and_the_sheet_replaces_only_a_sheet(c
     assert np.asarray(Image.open("sheet.png"))[30:80, 265:350].mean() < 80
     Image.new("L", (2, 2)).save("mine.png")
     assert "not a sheet" in cli("audit", "photos", "--sheet", "mine.png").refusal
-    assert "inside the data" in cli("audit", "photos", "--sheet", "photos/dark/sheet.png").refusal
+    assert "lies inside it" in cli("audit", "photos", "--sheet", "photos/dark/sheet.png").refusal
     assert "can be written" in cli("audit", "photos", "--sheet", "nowhere/sheet.png").refusal
 
 

@@ -78,7 +78,8 @@ def test_features_are_the_librarys_own_from_files_and_from_arrays(photos):
 def test_the_model_knows_its_backbone_by_name_and_digest(cli, fit, photos, make_backbone, capsys):
     fit("photos", "--backbone", "tiny")
     digest = hashlib.sha256(Path("tiny/model.safetensors").read_bytes()).hexdigest()
-    assert load_model("model").backbone == {"name": str(Path("tiny").resolve()), "digest": digest}
+    recorded = load_model("model").backbone
+    assert (recorded.name, recorded.digest) == (str(Path("tiny").resolve()), digest)
     answers = cli("predict", "model", "new").rows
     shutil.move("tiny", "moved")
     assert "not on this machine. Give its folder as --backbone" in cli("predict", "model", "new").refusal
@@ -86,6 +87,9 @@ def test_the_model_knows_its_backbone_by_name_and_digest(cli, fit, photos, make_
     assert list(SAEFKNNClassifier.load("model", backbone="moved").predict("new")) == [
         row["label"] for row in answers
     ]
+    settings = json.loads((path := Path("moved/preprocessor_config.json")).read_text())
+    path.write_text(json.dumps(settings | {"image_mean": [0.3] * 3}))
+    assert "prepares pictures otherwise" in cli("predict", "model", "new", "--backbone", "moved").refusal
     make_backbone("tiny", seed=1)
     capsys.readouterr()
     assert "other weights" in cli("predict", "model", "new").refusal
@@ -117,8 +121,23 @@ def test_a_backbone_needs_pictures_and_takes_no_augmentation(fit, blobs, photos)
     blobs("table.csv")
     assert "needs pictures" in fit("table.csv", "--backbone", "tiny").refusal
     assert "no effect" in fit("photos", "--backbone", "tiny", "--augment", "flip").refusal
-    with pytest.raises(UserError, match="from 0 to 1 or to 255"):
+    with pytest.raises(UserError, match="Bring them to that range"):
         SAEFKNNClassifier(backbone="tiny").fit(np.random.default_rng(0).normal(size=(8, 9, 9)), [0, 1] * 4)
+
+
+def test_the_training_pixels_settle_what_is_white(photos):
+    pictures = np.array([stripes(number) for number in range(12)])
+    of_bytes, of_shares, of_words = (
+        SAEFKNNClassifier(backbone="tiny", n_epochs=1).fit(array, [0, 1] * 6)
+        for array in (pictures, pictures / 255, pictures * np.uint16(257))
+    )
+    overshot = pictures / 255
+    overshot[0, 0, 0, 0] = 1.01
+    np.testing.assert_allclose(of_shares.transform(overshot)[1:], of_bytes.transform(pictures)[1:], atol=1e-3)
+    assert np.array_equal(of_words.model_.codes, of_bytes.model_.codes)
+    for fitted, array in ((of_shares, pictures), (of_bytes, pictures / 255)):
+        with pytest.raises(UserError, match="Bring them to that range"):
+            fitted.predict(array)
 
 
 def test_fit_mentions_the_flag_for_a_few_photographs(cli, photos):

@@ -21,6 +21,7 @@ def test_a_released_model_keeps_its_answers_and_can_be_saved_again(cli, fixtures
     save_model("again", load_model(fixtures / f"{model}.safetensors"))
     for path in (fixtures / f"{model}.safetensors", "again"):
         answers = pd.read_csv(io.StringIO(cli("predict", path, fixtures / data, *flags).out))
+        assert answers.pop("unfamiliar").isna().all()
         pd.testing.assert_frame_equal(answers, expected, atol=1e-3)
 
 

@@ -94,12 +94,13 @@ def test_many_classes_of_two_rows_and_a_class_of_one():
     assert (dataset.split, len(set(dataset.labels[dataset.split.fit]))) == (Split(409, 72, 120), 301)
 
 
-def test_rows_without_a_label_are_counted_and_left_out(caplog, tmp_path):
-    save_dataset(tmp_path / "set", prepare([None, "a", "b"] * 10, test=["a", None]))
+def test_rows_without_a_label_are_kept_apart(caplog, tmp_path):
+    prepared = prepare([None, "a", "b"] * 10, test=["a", None])
+    assert prepared.unlabelled.origins.places.tolist() == list(range(0, 30, 3))
+    save_dataset(tmp_path / "set", prepared)
     dataset, _ = load_dataset(tmp_path / "set")
     assert (dataset.classes, len(dataset.values)) == (["a", "b"], 21)
     assert dataset.origins.texts() == [f"row {int(value) + 1}" for value in dataset.values[:, 0]]
-    assert "10 of the 30 training rows" in caplog.text
     assert "1 of the 2 test rows" in caplog.text
 
 

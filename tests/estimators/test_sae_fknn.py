@@ -88,9 +88,9 @@ def test_neighbours_are_numbered_as_the_training_rows_were(settings):
     fitted = SAEFKNNClassifier(n_epochs=2, **settings).fit(X, labels)
     assert fitted.classes_.tolist() == list(range(10))
     codes = fitted.transform(X)
-    order = 5 + cdist(codes, codes[5:]).argsort(1)
+    order = cdist(codes, codes).argsort(1)
     np.testing.assert_array_equal(fitted.kneighbors(X[:5], 3, return_distance=False), order[:5, :3])
-    np.testing.assert_array_equal(fitted.kneighbors(n_neighbors=3)[1], order[5:, 1:4])
+    np.testing.assert_array_equal(fitted.kneighbors(n_neighbors=3)[1], order[:, 1:4])
 
 
 def test_arrays_of_pictures_and_their_range():

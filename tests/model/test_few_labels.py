@@ -59,6 +59,7 @@ def test_rows_that_mislead_a_graph_do_no_harm(kind):
     alone = SAEFKNNClassifier().fit(rows[:100], truth[:100])
     both = SAEFKNNClassifier().fit(rows[:1500], [*truth[:100], *[None] * 1400])
     assert both.score(rows[1500:], truth[1500:]) > alone.score(rows[1500:], truth[1500:]) - 0.03
+    assert both.unfamiliar(rows[1500:] * 1000).all()
 
 
 def test_every_mark_of_a_missing_label_gives_the_same_model():

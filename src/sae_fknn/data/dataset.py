@@ -16,7 +16,8 @@ ImageShape = tuple[int, int, int]  # channels, height, width: the order of a fla
 # from 1970, so rows mean the same whichever file they came from.
 ColumnKind = Literal["number", "word", "date"]
 Levels = dict[str, list[float]]  # the values of black and white, for "integer" pixels and for "float" ones
-_TAME_SQUARE = 9.0  # three deviations in every column
+_TAME_SQUARE = 16.0  # four deviations in every column
+_FEWEST_JUDGES = 20  # fewer rows cannot say what is far
 _OF_ROWS = ("values", "labels", "groups", "copy_keys")
 
 
@@ -95,8 +96,8 @@ class Dataset:
     unlabelled: Unlabelled
     # (some, classes): the memberships of the first fit rows, whose labels were inferred and not given.
     inferred: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.float32))
-    # The `name` and `digest` of a backbone. If set, `values` are its features of the pictures.
-    backbone: dict[str, str] | None = None
+    # The settings of a backbone, all filled in. If set, `values` are its features of the pictures.
+    backbone: dict[str, Any] | None = None
 
     @property
     def image_shape(self) -> ImageShape | None:
@@ -123,16 +124,16 @@ class Dataset:
         return replace(part, scaling=fit_scaling(part.values[part.split.fit], scaling_kind, self.schema))
 
     def rescaled(self, kind: ScalingKind) -> Dataset:
-        """A table's scaling, learnt anew with the unlabelled rows, but for those far from all the fit rows.
+        """A table without the unlabelled rows that lie far from all fit rows, and scaled by the others too.
 
         A few labelled rows miss most words, and misjudge each column's spread.
         """
         if self.schema.image_shape:
             return self
-        others = self.unlabelled.values
-        is_tame = np.square(self.scaling.apply(others)).mean(1) < _TAME_SQUARE
-        values = np.concatenate([self.values[self.split.fit], others[is_tame]])
-        return replace(self, scaling=fit_scaling(values, kind, self.schema))
+        is_tame = np.square(self.scaling.apply(self.unlabelled.values)).mean(1) < _TAME_SQUARE
+        tame = self.unlabelled.of_rows(is_tame | (self.split.n_fit < _FEWEST_JUDGES))
+        values = np.concatenate([self.values[self.split.fit], tame.values])
+        return replace(self, unlabelled=tame, scaling=fit_scaling(values, kind, self.schema))
 
     def with_inferred(self, rows: Unlabelled, memberships: np.ndarray) -> Dataset:
         """With these rows as the first fit rows, each labelled by its largest membership."""
@@ -155,7 +156,7 @@ class Dataset:
         given = self._of_rows(slice(count, None), replace(self.split, n_fit=self.split.n_fit - count))
         return replace(given, inferred=self.inferred[:0])
 
-    def with_features(self, features: np.ndarray, backbone: dict[str, str]) -> Dataset:
+    def with_features(self, features: np.ndarray, backbone: dict[str, Any]) -> Dataset:
         """`features` has a line for each row, and then for each unlabelled one."""
         values, others = np.split(features, [len(self.values)])
         scaling = Scaling(np.zeros(features.shape[1]), np.ones(features.shape[1]))

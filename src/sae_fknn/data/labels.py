@@ -17,6 +17,7 @@ from sae_fknn.data.words import (
     meaning,
     plain_text,
 )
+from sae_fknn.spec.data import ReadOptions
 
 _MISSING = (GAPS - {"na"}) | {"unlabelled", "unlabeled"}
 _MISSING_AMONG_NUMBERS = _MISSING | GAPS_AMONG_NUMBERS
@@ -47,6 +48,15 @@ def unified(labels: np.ndarray, label_case: str | None = None) -> np.ndarray:
         listed = [label.lower() if isinstance(label, str) else label for label in listed]
     chosen = _one_spelling(set(listed))
     return np.array([chosen[label] for label in listed], object if None in chosen.values() else labels.dtype)
+
+
+def as_meant(labels: np.ndarray, options: ReadOptions) -> np.ndarray:
+    """`unified`, and with None for the user's own mark of a missing label, in any spelling."""
+    labels = unified(labels, options.label_case)
+    if options.unlabeled is None:
+        return labels
+    is_marked = label_positions(labels, [options.unlabeled]) == 0
+    return np.where(is_marked, np.array(None), labels.astype(object))
 
 
 def is_missing(labels: np.ndarray) -> np.ndarray:

@@ -1,10 +1,13 @@
 """Where rows came from, so that a neighbour can be looked up in the user's own files."""
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
 
 from sae_fknn.storage import pack_texts, unpack_texts
+
+_ROW = re.compile(r"row \d+")
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,14 @@ class Origins:
 
     def texts(self) -> list[str]:
         return [place if isinstance(place, str) else f"row {place + 1}" for place in self.places.tolist()]
+
+    def numbers(self) -> np.ndarray:
+        """Each row's own number. Rows that have only a name count on from the highest."""
+        if self.places.dtype != object:
+            return self.places.astype(np.intp)
+        numbers = np.array([int(text[4:]) - 1 if _ROW.fullmatch(text) else -1 for text in self.texts()])
+        numbers[numbers < 0] = numbers.max() + 1 + np.arange(np.count_nonzero(numbers < 0))
+        return numbers
 
     def to_array(self) -> np.ndarray:
         return pack_texts(self.texts()) if self.places.dtype == object else self.places

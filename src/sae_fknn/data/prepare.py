@@ -1,7 +1,7 @@
 """From the rows that were read to a data set: classes, seeded stratified splits and scaling."""
 
 import logging
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -27,7 +27,9 @@ def dataset_from_samples(train: Samples, test: Samples | None, settings: DataSet
     if len(rows) == 0:
         raise UserError("No training row has a label.")
     classes = classes_of(names)
-    _check_classes(classes, len(train.values), train.schema.label_column)
+    if len(classes) < 2:
+        _refuse_labels(f"only one class, {classes[0]!r}; at least two are needed", train.schema.label_column)
+    check_variety(classes, len(rows), train)
     test_rows, test_names = labelled_rows(test) if test else (rows[:0], names[:0])
     if test and (n_without := len(test.values) - len(test_rows)):
         _log.warning(f"Left out {n_without:,} of the {len(test.values):,} test rows, which have no label.")
@@ -80,17 +82,21 @@ def _unlabelled(samples: Samples, labelled: np.ndarray, keys: np.ndarray) -> Unl
     return others.of_rows(~copied)
 
 
-def _check_classes(classes: list[Any], n_rows: int, column: str | None) -> None:
+def check_variety(classes: list[Any], n_labelled: int, samples: Samples) -> None:
+    """Beside unlabelled rows, one label for each class is no sign of an id."""
+    fractional = any(isinstance(name, float) and not name.is_integer() for name in classes)
+    if len(classes) > max(20, n_labelled / 20 if fractional else len(samples.values) / 1.5):
+        _refuse_labels(
+            f"{len(classes):,} different values in {n_labelled:,} rows, "
+            "which looks like a continuous measurement or an id rather than classes",
+            samples.schema.label_column,
+        )
+
+
+def _refuse_labels(fault: str, column: str | None) -> NoReturn:
     subject = "The labels have" if column is None else f"The label column {column!r} has"
     advice = "" if column is None else " If another column holds the classes, set the `label` option."
-    if len(classes) < 2:
-        raise UserError(f"{subject} only one class, {classes[0]!r}; at least two are needed.{advice}")
-    fractional = any(isinstance(name, float) and not name.is_integer() for name in classes)
-    if len(classes) > max(20, n_rows / (20 if fractional else 1.5)):
-        raise UserError(
-            f"{subject} {len(classes):,} different values in {n_rows:,} rows, "
-            f"which looks like a continuous measurement or an id rather than classes.{advice}"
-        )
+    raise UserError(f"{subject} {fault}.{advice}")
 
 
 def _parts(

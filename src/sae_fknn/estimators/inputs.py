@@ -11,7 +11,7 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_array, check_consistent_length, column_or_1d
 
 from sae_fknn.data.dataset import Schema
-from sae_fknn.data.labels import label_positions, unified
+from sae_fknn.data.labels import as_meant
 from sae_fknn.data.readers.arrays import samples_from_arrays
 from sae_fknn.data.readers.frame import samples_from_frame
 from sae_fknn.data.readers.samples import Request, Samples
@@ -38,7 +38,7 @@ def samples_from(rows: pd.DataFrame | np.ndarray, schema: Schema | None, options
 
 
 def labelled_samples(rows: pd.DataFrame | np.ndarray, y: Any, options: ReadOptions) -> Samples:
-    labels = labels_from(y, rows, options.label_case)
+    labels = labels_from(y, rows, options)
     samples, name = samples_from(rows, None, options), getattr(y, "name", None)
     if not (isinstance(name, str) and samples.schema.columns):
         return replace(samples, labels=labels)
@@ -49,24 +49,10 @@ def labelled_samples(rows: pd.DataFrame | np.ndarray, y: Any, options: ReadOptio
     return replace(samples, labels=labels, schema=replace(samples.schema, label_column=column))
 
 
-def labels_from(y: Any, rows: Any, label_case: str | None = None) -> np.ndarray:
-    labels = unified(_checked_labels(y), label_case)
+def labels_from(y: Any, rows: Any, options: ReadOptions) -> np.ndarray:
+    labels = as_meant(_checked_labels(y), options)
     check_consistent_length(rows, labels)
     return labels
-
-
-def is_marked(labels: np.ndarray, mark: int | str | None) -> np.ndarray:
-    """A number matches in any spelling, since NumPy makes text of −1 among words."""
-    return np.zeros(len(labels), bool) if mark is None else label_positions(labels, [mark]) == 0
-
-
-def without_marks(samples: Samples, mark: int | str | None) -> Samples:
-    if samples.labels is None or mark is None:
-        return samples
-    return replace(
-        samples,
-        labels=np.where(is_marked(samples.labels, mark), np.array(None), samples.labels.astype(object)),
-    )
 
 
 def _checked_labels(y: Any) -> np.ndarray:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
 from sae_fknn.data.dataset import Dataset
 from sae_fknn.data.labels import is_missing, label_positions
@@ -21,11 +21,9 @@ from sae_fknn.errors import UserError
 from sae_fknn.estimators.arguments import arguments_from, options_from
 from sae_fknn.estimators.inputs import (
     checked_rows,
-    is_marked,
     labelled_samples,
     labels_from,
     samples_from,
-    without_marks,
 )
 from sae_fknn.model.adding import with_examples
 from sae_fknn.model.answers import Classifier
@@ -169,15 +167,10 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         """Add examples, or whole classes, without training. Their numbers follow the training rows'."""
         samples = self._samples(X, y, to_learn=True)
         if not isinstance(X, str | PathLike):
-            samples = replace(
-                samples, labels=labels_from(y, samples.values, meanings_of(self.model_).get("label_case"))
-            )
-        places = self.model_.origins.places
-        numbers = np.arange(len(samples.values), dtype=np.int32) + (
-            len(places) if places.dtype == object else places.max() + 1
-        )
-        origins = Origins.of(len(numbers), samples.names) if samples.names else Origins(numbers)
-        return self._use(with_examples(self._classifier, without_marks(samples, self.unlabeled), origins))
+            samples = replace(samples, labels=labels_from(y, samples.values, self._meanings))
+        first, count = self.model_.origins.numbers().max() + 1, len(samples.values)
+        origins = Origins.of(count, samples.names) if samples.names else Origins.of(first + count)[first:]
+        return self._use(with_examples(self._classifier, samples, origins))
 
     def unfamiliar(self, X: Rows) -> np.ndarray:
         """Whether each row lies far from all that the model has seen. About 1% of ordinary rows do."""
@@ -190,13 +183,10 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
 
     def score(self, X: Rows, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
         """The share of right answers, among the rows that have a label."""
-        answers = self.predict(X)
-        labels = labels_from(y, answers)
-        rows = ~is_missing(labels) & ~is_marked(labels, self.unlabeled)
-        weights = None if sample_weight is None else np.asarray(sample_weight)[rows]
-        is_right = label_positions(labels[rows], self.model_.classes) == label_positions(
-            answers[rows], self.model_.classes
-        )
+        values, labels = self._values(X), labels_from(y, None, self._meanings)
+        check_consistent_length(values, labels, sample_weight)
+        is_right = self._classifier.classify(values).labels == label_positions(labels, self.model_.classes)
+        weights = np.where(is_missing(labels), 0, 1 if sample_weight is None else sample_weight)
         return float(np.average(is_right, weights=weights))
 
     def audit(self, X: Rows, y: ArrayLike | str | None = None) -> pd.DataFrame:
@@ -234,8 +224,7 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         """
         check_is_fitted(self)
         k, references = self.n_neighbors_ if n_neighbors is None else n_neighbors, self._classifier.references
-        places = self.model_.origins.places
-        numbers = np.arange(len(places)) if places.dtype == object else places.astype(np.intp)
+        numbers = self.model_.origins.numbers()
         if X is None:
             found = references.poll_others(np.argsort(numbers), k).neighbors
         else:
@@ -260,6 +249,7 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         model = load_model(Path(path))
         arguments = arguments_from(model.options | model.read_options)
         known = {name: value for name, value in arguments.items() if name in cls._get_param_names()}
+        known |= {"backbone": backbone} if backbone else {}
         return cls(**known, device=device)._adopt(model, None, fspath(backbone) if backbone else None)
 
     def _prepared(
@@ -270,6 +260,7 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         reading = ReadOptions.parse(self.read_options, "read_options").model_dump(exclude_unset=True)
         given: dict[str, Any] = {"scaling": self.scaling, "validation": self.validation, "test": 0}
         given |= {} if self.image_shape is None else {"image_shape": self.image_shape}
+        given |= {} if self.unlabeled is None else {"unlabeled": self.unlabeled}
         if isinstance(X, str | PathLike):
             settings = DataSettings.parse(reading | given | _label_column(y), "")
             samples, _ = read_labelled(Path(X), settings)
@@ -277,7 +268,6 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         else:
             settings, rows = DataSettings.parse(reading | given, ""), checked_rows(X, self, least=2)
             samples = labelled_samples(rows, y, settings)
-        samples = without_marks(samples, self.unlabeled)
         return (
             dataset_for(
                 samples, None, settings, options, verbose=bool(self.verbose), labelled_only=labelled_only
@@ -302,9 +292,15 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
 
     def _use(self, model: Model) -> Self:
         self.model_, self.spec_, self.n_neighbors_, self.p_ = model, model.spec, model.k, model.p
-        self.classes_ = np.array(model.classes, object if isinstance(model.classes[-1], str) else None)
+        kinds = set(map(type, model.classes))
+        dtype = object if str in kinds or (bool in kinds and len(kinds) > 1) else None
+        self.classes_ = np.array(model.classes, dtype)
         self._classifier, self._n_features_out = replace(self._classifier, model=model), model.codes.shape[1]
         return self
+
+    @property
+    def _meanings(self) -> ReadOptions:
+        return ReadOptions.parse(meanings_of(self.model_), "")
 
     def _values(self, X: Rows) -> np.ndarray:
         samples = self._samples(X)
@@ -327,7 +323,7 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         rows = checked_rows(X, self)
         if self._checks_columns and rows.ndim == 2:
             validate_data(self, rows, skip_check_array=True, reset=False)
-        samples = samples_from(rows, self.model_.schema, ReadOptions.parse(meanings_of(self.model_), ""))
+        samples = samples_from(rows, self.model_.schema, self._meanings)
         if self.model_.image_shape:
             self.model_.scaling.check_range(samples.values)
         return samples

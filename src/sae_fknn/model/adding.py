@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from sae_fknn.data.copies import find_copies
+from sae_fknn.data.copies import row_keys
 from sae_fknn.data.labels import classes_of, label_positions
 from sae_fknn.data.origins import Origins
-from sae_fknn.data.prepare import labelled_rows
+from sae_fknn.data.prepare import check_variety, labelled_rows
 from sae_fknn.data.readers.samples import Samples
 from sae_fknn.errors import UserError
 from sae_fknn.model.answers import Classifier
@@ -27,15 +27,18 @@ def with_examples(classifier: Classifier, samples: Samples, origins: Origins) ->
         raise UserError("No row has a label, so there is nothing to add.")
     if n_without := len(samples.values) - len(rows):
         _log.warning("Left out %s rows that have no label.", f"{n_without:,}")
-    widened = _with_classes(model, names[label_positions(names, model.classes) < 0])
+    new_classes = classes_of(names[label_positions(names, model.classes) < 0])
+    check_variety(new_classes, len(rows), samples)
+    widened = _with_classes(model, new_classes)
     labels = label_positions(names, widened.classes)
     values = classifier.values_of(samples)[rows]
-    codes, keys = classifier.encode(values), find_copies(model.schema.undated(samples.values[rows])).keys
+    codes, keys = classifier.encode(values), row_keys(model.schema.undated(samples.values[rows]))
 
     twins = classifier.twins(codes)
     was_inferred = (twins >= 0) & (twins < len(model.inferred))
-    # Rows that are equal by nature, as in a table of a few categories, have no key, and each counts.
     is_copy = np.isin(keys, model.keys) & (twins >= 0) & ~was_inferred
+    # Rows that are equal by nature, as in a table of a few categories, have no keys, and each counts.
+    has_keys = len(model.keys) > len(np.unique(row_keys(model.codes[len(model.inferred) :]))) / 2
     is_known = is_copy & (widened.labels[twins] == labels)
     if is_known.any():
         _log.warning("Left out %s rows that the model has already.", f"{is_known.sum():,}")
@@ -61,15 +64,17 @@ def with_examples(classifier: Classifier, samples: Samples, origins: Origins) ->
         codes=np.concatenate([model.codes, codes[new]]),
         labels=np.concatenate([model.labels, labels]),
         origins=model.origins + origins[rows[new]],
-        keys=np.union1d(model.keys, keys[keys > 0]),
+        keys=np.union1d(model.keys, keys) if has_keys else model.keys,
         sketches=sketches,
     )
 
 
-def _with_classes(model: Model, names: np.ndarray) -> Model:
-    """Classes stay sorted, so new ones move the others. Among words, a number is a word too."""
-    are_words = all(isinstance(name, str) for name in model.classes)
-    new: list[Any] = [str(name) if are_words else name for name in classes_of(names)]
+def _with_classes(model: Model, names: list[Any]) -> Model:
+    """Classes stay sorted, so new ones move the others. They take the others' type where they can."""
+    kinds = set(map(type, model.classes))
+    new = [str(name) for name in names] if kinds == {str} else names
+    if kinds == {int}:
+        new = [int(name) if isinstance(name, float) and name.is_integer() else name for name in new]
     classes = classes_of(np.array([*model.classes, *new], object))
     position = {name: place for place, name in enumerate(classes)}
     moved = np.array([position[name] for name in model.classes], np.int32)
@@ -81,9 +86,11 @@ def _with_classes(model: Model, names: np.ndarray) -> Model:
     )
 
 
-def _without(model: Model, references: np.ndarray) -> Model:
-    """A label that is now given replaces the one that was inferred."""
-    kept, sketches = ~np.isin(np.arange(len(model.codes)), references), model.sketches
+def _without(model: Model, twins: np.ndarray) -> Model:
+    """A label that is now given replaces those that were inferred for the row and its copies."""
+    kept, sketches = np.ones(len(model.codes), bool), model.sketches
+    of_inferred = row_keys(model.codes[: len(model.inferred)])
+    kept[: len(of_inferred)] = ~np.isin(of_inferred, of_inferred[twins])
     if sketches:
         stays = kept[sketches.rows]
         sketches = replace(

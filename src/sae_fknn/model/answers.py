@@ -9,7 +9,7 @@ import numpy as np
 from sae_fknn.data.readers.samples import Samples
 from sae_fknn.errors import UserError
 from sae_fknn.model.file import Model
-from sae_fknn.neighbors.poll import Vote
+from sae_fknn.neighbors.poll import Poll, Vote
 from sae_fknn.neighbors.references import References
 from sae_fknn.neighbors.table import Neighbors
 from sae_fknn.neighbors.voting import class_weights
@@ -20,7 +20,6 @@ lazy from sae_fknn.data.readers.originals import Originals
 lazy from sae_fknn.network.embedder import Embedder
 
 _P_OF_SKETCHES = 1.1  # sharp, so that a few added rows are not outvoted by many that lie further off
-CODE_SHARE = 0.3
 # One row encoded twice differs by float32 rounding, relative to the codes' size.
 _SAME_CODE = 1e-5
 
@@ -42,7 +41,7 @@ class Classifier:
         """What the other methods take: the rows as they were read, or a backbone's features of them."""
         if not self.model.backbone:
             return samples.values
-        return self._embedder(len(samples.values), Originals(samples).picture)
+        return self._embedder(len(samples.values), Originals(samples, self.model.backbone.white).picture)
 
     def encode(self, values: np.ndarray) -> np.ndarray:
         return self._network.encode(values, self.model.scaling, self.device)
@@ -52,8 +51,9 @@ class Classifier:
         codes = self.encode(values) if codes is None else codes
         vote = self.references.vote(codes, self.model.k, self.model.p, self.class_weights)
         if self.model.untaught and self.model.sketches:
-            rows, _, other = self._untaught_rows(values, codes)
-            vote.labels[rows], vote.memberships[rows] = other.labels[rows], other.memberships[rows]
+            rows, poll = self._untaught_rows(values)
+            if len(rows):
+                vote.labels[rows], vote.memberships[rows] = poll.vote(_P_OF_SKETCHES, self.class_weights)
         return vote
 
     def voters(self, values: np.ndarray, codes: np.ndarray) -> tuple[Neighbors, np.ndarray]:
@@ -61,12 +61,12 @@ class Classifier:
         poll = self.references.poll(codes, self.model.k)
         found, weights = poll.neighbors, poll.weights(self.model.p, self.class_weights)
         if self.model.untaught and self.model.sketches:
-            rows, points, _ = self._untaught_rows(values, codes)
-            poll = self._sketched.poll(points[rows], k := min(self.model.k, len(self._sketched)))
-            weights[rows] = 0
-            found.indices[rows, :k] = self.model.sketches.rows[poll.neighbors.indices]
-            found.distances[rows, :k] = poll.neighbors.distances
-            weights[rows, :k] = poll.weights(_P_OF_SKETCHES, self.class_weights)
+            rows, poll = self._untaught_rows(values)
+            if len(rows):
+                weights[rows], listed = 0, (rows, slice(poll.neighbors.depth))
+                found.indices[listed] = self.model.sketches.rows[poll.neighbors.indices]
+                found.distances[listed] = poll.neighbors.distances
+                weights[listed] = poll.weights(_P_OF_SKETCHES, self.class_weights)
         return found, weights
 
     def twins(self, codes: np.ndarray) -> np.ndarray:
@@ -96,29 +96,22 @@ class Classifier:
             model.inferred,
         )  # fmt: skip
 
-    def _untaught_rows(self, values: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, Vote]:
-        """The rows that a vote among the sketches gives to a class that the code was never taught."""
-        points = self._beside(self.sketch(values), codes)
-        vote = self._sketched.vote(
-            points, min(self.model.k, len(self._sketched)), _P_OF_SKETCHES, self.class_weights
+    def _untaught_rows(self, values: np.ndarray) -> tuple[np.ndarray, Poll]:
+        """The rows that a vote among the sketches gives to a class that was never taught, and their poll."""
+        assert self.model.sketches
+        points, k = (
+            self.sketch(values)[:, : self.model.sketches.n_plain],
+            min(self.model.k, len(self._sketched)),
         )
-        return np.flatnonzero(np.isin(vote.labels, self.model.untaught)), points, vote
-
-    def _beside(self, sketches: np.ndarray, codes: np.ndarray) -> np.ndarray:
-        known = self.model.sketches
-        assert known
-        plain, of_known = known.points[:, : known.n_plain], self.model.codes[known.rows]
-        gain = np.sqrt(CODE_SHARE * plain.var(0).sum() / (of_known.var(0).sum() or 1))
-        return np.hstack([sketches[:, : known.n_plain], codes * gain], dtype=np.float32)
+        winners = self._sketched.vote(points, k, _P_OF_SKETCHES, self.class_weights).labels
+        rows = np.flatnonzero(np.isin(winners, self.model.untaught))
+        return rows, self._sketched.poll(points[rows], k)
 
     @cached_property
     def _sketched(self) -> References:
-        model = self.model
-        assert model.sketches
-        rows = model.sketches.rows
-        return References(
-            self._beside(model.sketches.points, model.codes[rows]), model.labels[rows], len(model.classes)
-        )
+        model, known = self.model, self.model.sketches
+        assert known
+        return References(known.points[:, : known.n_plain], model.labels[known.rows], len(model.classes))
 
     @cached_property
     def _network(self) -> Network:
@@ -126,12 +119,12 @@ class Classifier:
 
     @cached_property
     def _embedder(self) -> Embedder:
-        recorded = self.model.backbone or {}
+        recorded = self.model.backbone
+        assert recorded
         precision = "float32" if self.model.options.get("precision") == "float32" else "auto"
         run = Run("backbone", 0, Compute.choose(precision, self.device), self.verbose)
-        return Embedder(
-            self.backbone or recorded["name"], recorded["digest"], run, may_download=bool(self.backbone)
-        )
+        settings = recorded.model_copy(update={"name": self.backbone or recorded.name})
+        return Embedder(settings, run, may_download=bool(self.backbone))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Only NumPy arrays are pickled, so the result opens on a machine without this one's GPU.

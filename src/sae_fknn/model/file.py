@@ -13,6 +13,7 @@ from sae_fknn.data.scaling import Scaling
 from sae_fknn.errors import UserError
 from sae_fknn.model.migration import from_format_1
 from sae_fknn.model.sketches import Sketches
+from sae_fknn.spec.layers import BackboneSettings
 from sae_fknn.spec.model import Spec
 from sae_fknn.storage import (
     load_bundle,
@@ -61,10 +62,10 @@ class Model:
         return dict(zip(self.classes, sizes.tolist(), strict=True))
 
     @property
-    def backbone(self) -> dict[str, str] | None:
-        """Its `name` and `digest`, if pictures pass through one."""
-        first = self.network[1]["encoder"][0]
-        return {key: first[key] for key in ("name", "digest")} if "digest" in first else None
+    def backbone(self) -> BackboneSettings | None:
+        """If pictures pass through one."""
+        first = {key: value for key, value in self.network[1]["encoder"][0].items() if key != "units"}
+        return BackboneSettings.parse(first, "backbone") if first["kind"] == "backbone" else None
 
     @property
     def image_shape(self) -> ImageShape | None:
@@ -132,6 +133,9 @@ def load_model(path: Path | str) -> Model:
     try:
         if meta["format_version"] == 1:
             arrays, meta = from_format_1(arrays, meta)
+        stored: dict[str, Any] = {name: meta[name] for name in _PLAIN} | {
+            name: arrays[name] for name in _ARRAYS
+        }
         return Model(
             network=(under_prefix("network", arrays), meta["network"]),
             scaling=Scaling.from_arrays(under_prefix("scaling", arrays)),
@@ -139,7 +143,7 @@ def load_model(path: Path | str) -> Model:
             origins=Origins.from_array(arrays["origins"]),
             sketches=Sketches(**sketches) if (sketches := under_prefix("sketches", arrays)) else None,
             untaught=tuple(meta["untaught"]),
-            **{name: meta[name] for name in _PLAIN} | {name: arrays[name] for name in _ARRAYS},
+            **stored,
         )
     except KeyError, TypeError:
         raise UserError(f"{path} is an incomplete model. Train it again.") from None

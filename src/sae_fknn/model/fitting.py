@@ -8,6 +8,7 @@ import numpy as np
 from sae_fknn.data.dataset import Dataset
 from sae_fknn.data.prepare import dataset_from_samples, labelled_rows
 from sae_fknn.data.readers.samples import Samples
+from sae_fknn.errors import UserError
 from sae_fknn.model.file import Model
 from sae_fknn.model.pilot import PILOT_ROWS, piloted
 from sae_fknn.model.sketches import Sketches
@@ -23,6 +24,7 @@ from sae_fknn.network.finetuning import Fold
 from sae_fknn.spec.data import DataSettings, ReadOptions
 from sae_fknn.spec.defaults import DataFacts, network_for, spec_for
 from sae_fknn.spec.defaults.conv_stack import least_trusted, vote_without_validation
+from sae_fknn.spec.layers import BackboneSettings
 from sae_fknn.spec.model import Spec
 from sae_fknn.spec.options import Options
 from sae_fknn.spec.vote import VoteSettings
@@ -50,10 +52,12 @@ def dataset_for(
         dataset = replace(dataset, unlabelled=dataset.unlabelled.of_rows(slice(0)))
     if not options.backbone:
         return dataset
+    if settings.scaling != "auto":
+        raise UserError("`scaling` has no effect with a `backbone`, which brings its own.")
     # With a stand-in for the features, bad options are refused before the long work.
     _spec(replace(dataset, backbone={"name": options.backbone}), settings, options)
     run = Run("backbone", options.seed, Compute.choose(options.precision, options.device), verbose)
-    return embedded(dataset, train, test, options.backbone, None, run)
+    return embedded(dataset, train, test, BackboneSettings(name=options.backbone), run)
 
 
 def fit_model(
@@ -66,14 +70,7 @@ def fit_model(
 ) -> Model:
     """The test rows are never read. A model that is only scored, and so not final, gets no sketches."""
     if len(dataset.unlabelled.values):
-        _spec(dataset, settings, options)  # refuses bad options before any work
-        if verbose:
-            _log.info("Spreading the labels to %s unlabelled rows.", f"{len(dataset.unlabelled.values):,}")
-        dataset = dataset.rescaled(settings.scaling)
-        rows, memberships = inferred_memberships(dataset, options)
-        is_conv = network_for(options, dataset.image_shape) == "conv"
-        kept = memberships.max(1) >= is_conv * least_trusted(dataset.split.n_fit / len(dataset.classes))
-        dataset = dataset.with_inferred(rows.of_rows(kept), memberships[kept])
+        dataset = _with_spread_labels(dataset, settings, options, verbose=verbose)
     split, shape, spec = dataset.split, dataset.image_shape, _spec(dataset, settings, options)
     # Before the training, so that none is wasted.
     check_k(1 if spec.vote.k == "auto" else spec.vote.k, split.n_fit, "rows to fit on")
@@ -105,6 +102,23 @@ def fit_model(
     given |= settings.model_dump(mode="json", include={"scaling", "validation"}, exclude_defaults=True)
     model = Model.of(network.to_storage(), dataset, codes, spec, k, p, read_options)
     return replace(model, options=given, sketches=Sketches.of(dataset, options.seed) if is_final else None)
+
+
+def _with_spread_labels(
+    dataset: Dataset, settings: DataSettings, options: Options, *, verbose: bool
+) -> Dataset:
+    _spec(dataset, settings, options)  # refuses bad options before any work
+    count, dataset = len(dataset.unlabelled.values), dataset.rescaled(settings.scaling)
+    if verbose:
+        _log.info("Spreading the labels to %s unlabelled rows.", f"{count:,}")
+    if len(dataset.unlabelled.values):
+        rows, memberships = inferred_memberships(dataset, options)
+        is_conv = network_for(options, dataset.image_shape) == "conv"
+        kept = memberships.max(1) >= is_conv * least_trusted(dataset.split.n_fit / len(dataset.classes))
+        dataset = dataset.with_inferred(rows.of_rows(kept), memberships[kept])
+    if verbose and (n_left := count - len(dataset.inferred)):
+        _log.info("Left out %s of them: too doubtful, too far from the others, or too many.", f"{n_left:,}")
+    return dataset
 
 
 def _spec(dataset: Dataset, settings: DataSettings, options: Options) -> Spec:

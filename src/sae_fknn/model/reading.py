@@ -14,7 +14,7 @@ from sae_fknn.spec.data import ReadOptions
 _log = logging.getLogger(__name__)
 # What a cell means cannot be detected, so these carry over. A layout must not: skip_rows, for one, would drop
 # rows of a file that has no title.
-_MEANINGS = {"decimal", "thousands", "fill_empty", "label_case", "missing"}
+_MEANINGS = {"decimal", "thousands", "fill_empty", "label_case", "missing", "unlabeled"}
 _IN_SCHEMA = {"image_shape", "keep", "words"}
 
 

@@ -18,16 +18,19 @@ lazy from transformers.utils import logging as library_logging
 from sae_fknn.errors import UserError
 from sae_fknn.network.epochs import Run
 from sae_fknn.network.guest import as_guest
+from sae_fknn.spec.layers import BackboneSettings
 from sae_fknn.storage import weights_digest
 from sae_fknn.threads import thread_count
 
 _BATCH = {"cpu": 8, "cuda": 64}
 _USUAL_SIDE = 256
+_PROBE = Image.radial_gradient("L").resize((300, 200)).convert("RGB")
 
 
 class Embedder:
-    def __init__(self, name: str, digest: str | None, run: Run, *, may_download: bool) -> None:
-        """With a `digest`, other weights are refused."""
+    def __init__(self, settings: BackboneSettings, run: Run, *, may_download: bool) -> None:
+        """What `settings` record of the weights and the preprocessing must hold."""
+        name, digest = settings.name, settings.digest
         if not find_spec("transformers"):
             raise UserError(
                 'A backbone needs transformers. Install it with: pip install "sae-fknn[backbone]"'
@@ -52,10 +55,22 @@ class Embedder:
                 f"The backbone {name} has other weights than the model was trained on: their SHA-256 starts "
                 f"with {self.digest[:12]}, not {digest[:12]}. Give the right ones as `backbone`."
             )
+        shown = self._pixels(_PROBE)
+        self.probe = (*shown.shape, *np.round([shown.mean((1, 2)), shown.std((1, 2))], 4).ravel().tolist())
+        if settings.probe and not np.allclose(self.probe, settings.probe, rtol=0, atol=0.01):
+            raise UserError(
+                f"The backbone {name} prepares pictures otherwise than when the model was trained. "
+                "Restore its preprocessor_config.json."
+            )
         # The library would fill what is missing at random. The pooler is not used.
         if missing := [key for key in found["missing_keys"] if not key.startswith("pooler.")]:
             raise UserError(f"The backbone {name} lacks some of its weights, such as {min(missing)}.")
         self._model = getattr(model, "vision_model", model).to(run.compute.device)
+
+    @property
+    def record(self) -> dict[str, Any]:
+        """By which it can be known again."""
+        return {"name": self.name, "digest": self.digest, "probe": self.probe}
 
     def __call__(self, count: int, picture_of: Callable[[int, int], Image.Image]) -> np.ndarray:
         """(count, features). `picture_of(number, side)` may shrink its picture to near that side."""
@@ -63,7 +78,7 @@ class Embedder:
         side, step = max(sides, default=_USUAL_SIDE), _BATCH[self._run.compute.device.type]
 
         def pixels_of(number: int) -> np.ndarray:
-            return np.asarray(self._processor(images=picture_of(number, side))["pixel_values"][0])
+            return self._pixels(picture_of(number, side))
 
         features = np.empty((0, 0), np.float32)
         progress = self._run.progress(range(count), "picture")
@@ -74,6 +89,9 @@ class Embedder:
                 features[start : start + step] = batch.cpu().numpy()
                 progress.update(len(batch))
         return features
+
+    def _pixels(self, picture: Image.Image) -> np.ndarray:
+        return np.asarray(self._processor(images=picture)["pixel_values"][0])
 
     def _features(self, pictures: list[np.ndarray]) -> Tensor:
         """A transformer's first token beside the mean of the others, or a convolution's mean response."""

@@ -33,6 +33,7 @@ class ReadOptions(Settings):
     label_case: Literal["keep", "lower"] | None = Field(
         None, description="keep labels that differ only in letter case apart, or lower them all"
     )
+    unlabeled: str | int | None = Field(None, description="a label that stands for none, such as -1")
     image_shape: tuple[PositiveInt, ...] | None = Field(
         None, description="HxW or CxHxW: the size that pictures are resized to, or that each row has"
     )

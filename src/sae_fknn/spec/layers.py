@@ -128,6 +128,8 @@ class BackboneSettings(LayerSettings):
 
     name: Annotated[str, Field(min_length=1)]  # on Hugging Face, or a folder
     digest: str | None = None  # the SHA-256 that its weights must have
+    white: PositiveFloat | None = None  # its value in arrays of pixels; by default, they tell
+    probe: tuple[float, ...] | None = None  # what its preprocessing must make of a fixed picture
 
 
 class BinsSettings(LayerSettings):

@@ -28,7 +28,9 @@ class Spec(Settings):
 
     @property
     def needs_pictures(self) -> bool:
-        return self.finetune.augment is not None or any(layer.needs_pictures for layer in self.layers)
+        return self.finetune.augment is not None or any(
+            layer.needs_pictures and not layer.embeds for layer in self.layers
+        )
 
     @field_validator("layers", mode="before")
     @classmethod

@@ -17,7 +17,7 @@ _BY_SUFFIX = {
     **dict.fromkeys((".json", ".jsonl", ".npy", ".pkl", ".tar", ".tgz", ".bin", ".h5", ".mat"), "other"),
     **dict.fromkeys((".feather", ".zst", ".7z", ".rar", ".sav", ".dta", ".sqlite"), "other"),
 }
-_PICTURE_OPTIONS = {"image_shape", "label_case"}
+_PICTURE_OPTIONS = {"image_shape", "label_case", "unlabeled"}
 _CELL_OPTIONS = set(ReadOptions.model_fields) - {"header", "skip_rows", "separator", "encoding", "sheet"}
 _OPTIONS = {
     "text table": _CELL_OPTIONS | {"header", "skip_rows", "separator", "encoding"},

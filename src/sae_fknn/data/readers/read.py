@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from sae_fknn.data.dataset import Schema
-from sae_fknn.data.labels import is_missing, unified
+from sae_fknn.data.labels import as_meant, is_missing
 from sae_fknn.data.readers.cifar import cifar_splits
 from sae_fknn.data.readers.folders import SplitName, entries, split_of
 from sae_fknn.data.readers.formats import check_options, format_of
@@ -80,7 +80,7 @@ def _read(reader: Reader, request: Request) -> Samples:
     samples = reader(request)
     if samples.labels is None:
         return samples
-    return replace(samples, labels=unified(samples.labels, request.options.label_case))
+    return replace(samples, labels=as_meant(samples.labels, request.options))
 
 
 def _has_labels(samples: Samples) -> bool:

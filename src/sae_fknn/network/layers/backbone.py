@@ -16,12 +16,14 @@ class Backbone(Layer):
     kind = "backbone"
     name: str
     digest: str
+    white: float
+    probe: tuple[float, ...]
     center: Tensor  # (features,)
 
     @classmethod
     def pretrain(cls, inputs: Tensor, below: Below, settings: BackboneSettings, run: Run) -> Pretrained:
-        assert settings.digest
-        return Pretrained(cls("gaussian", settings.name, settings.digest, inputs.mean(0)), None, [])
+        record = settings.model_dump(exclude={"kind"})
+        return Pretrained(cls("gaussian", center=inputs.mean(0), **record), None, [])
 
     def __call__(self, values: Tensor, dtype: torch.dtype = torch.float32) -> Tensor:
         """Centred, and all of one length, since a backbone says what it sees by direction."""

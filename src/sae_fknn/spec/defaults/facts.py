@@ -1,6 +1,6 @@
 """What the defaults know of the data, and the limits that all networks share."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 CODE_WIDTH = 30
 # These bound time and memory at any size of data. Rows beyond them still vote.
@@ -17,7 +17,7 @@ class DataFacts(NamedTuple):
     n_classes: int
     image_shape: tuple[int, int, int] | None = None
     is_slow: bool = False  # whether they are trained on in float32, on a processor
-    backbone: dict[str, str] | None = None  # the name and digest of one whose features they are
+    backbone: dict[str, Any] | None = None  # the settings of one whose features they are
 
 
 def rows_that_train(n_rows: int, n_inputs: int) -> int:
