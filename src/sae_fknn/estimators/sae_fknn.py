@@ -268,14 +268,10 @@ rbm_settings, patch_settings, finetune_settings, precision, device, verbose
         else:
             settings, rows = DataSettings.parse(reading | given, ""), checked_rows(X, self, least=2)
             samples = labelled_samples(rows, y, settings)
-        return (
-            dataset_for(
-                samples, None, settings, options, verbose=bool(self.verbose), labelled_only=labelled_only
-            ),
-            settings,
-            options,
-            rows,
+        dataset = dataset_for(
+            samples, None, settings, options, verbose=bool(self.verbose), labelled_only=labelled_only
         )
+        return dataset, settings, options, rows
 
     def _adopt(self, model: Model, rows: Any, backbone: str | None = None) -> Self:
         """`rows` is the training data, if it came in memory. Later data must then match its columns."""

@@ -51,9 +51,8 @@ def with_examples(classifier: Classifier, samples: Samples, origins: Origins) ->
     model, new = _without(widened, twins[was_inferred]), ~is_known
     sketches, values, labels = model.sketches, values[new], labels[new]
     if sketches:
-        drawn = sketched_rows(
-            order := np.random.default_rng(0).permutation(len(labels)), labels[order], MOST_SKETCHES
-        )
+        order = np.random.default_rng(0).permutation(len(labels))
+        drawn = sketched_rows(order, labels[order], MOST_SKETCHES)
         sketches = replace(
             sketches,
             rows=np.concatenate([sketches.rows, len(model.codes) + drawn], dtype=np.int32),

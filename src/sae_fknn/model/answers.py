@@ -20,8 +20,8 @@ lazy from sae_fknn.data.readers.originals import Originals
 lazy from sae_fknn.network.embedder import Embedder
 
 _P_OF_SKETCHES = 1.1  # sharp, so that a few added rows are not outvoted by many that lie further off
-# One row encoded twice differs by float32 rounding, relative to the codes' size.
-_SAME_CODE = 1e-5
+# One row encoded twice differs by rounding, relative to the codes' size. A backbone may round to bfloat16.
+_SAME_CODE, _SAME_EMBEDDED_CODE = 1e-5, 1e-2
 
 
 @dataclass(frozen=True)
@@ -73,7 +73,8 @@ class Classifier:
         """For each code, a reference that has the same one, or −1."""
         distances, nearest = (array[:, 0] for array in self.references.poll(codes, 1).neighbors)
         sizes = np.linalg.norm(self.model.codes[nearest], axis=1)
-        return np.where(distances <= _SAME_CODE * (sizes + np.median(sizes)), nearest, -1)
+        tolerance = _SAME_EMBEDDED_CODE if self.model.backbone else _SAME_CODE
+        return np.where(distances <= tolerance * (sizes + np.median(sizes)), nearest, -1)
 
     def are_unfamiliar(self, values: np.ndarray) -> np.ndarray | None:
         """None if the model cannot tell."""

@@ -113,8 +113,10 @@ def _with_spread_labels(
         _log.info("Spreading the labels to %s unlabelled rows.", f"{count:,}")
     if len(dataset.unlabelled.values):
         rows, memberships = inferred_memberships(dataset, options)
-        is_conv = network_for(options, dataset.image_shape) == "conv"
-        kept = memberships.max(1) >= is_conv * least_trusted(dataset.split.n_fit / len(dataset.classes))
+        sureness, least = memberships.max(1), 0.0
+        if network_for(options, dataset.image_shape) == "conv":
+            least = least_trusted(dataset.split.n_fit / len(dataset.classes), float(sureness.mean()))
+        kept = sureness >= least
         dataset = dataset.with_inferred(rows.of_rows(kept), memberships[kept])
     if verbose and (n_left := count - len(dataset.inferred)):
         _log.info("Left out %s of them: too doubtful, too far from the others, or too many.", f"{n_left:,}")

@@ -17,7 +17,7 @@ _WORK_OF_A_VIEW, _WORK_OF_A_VALUE = 8e6, 150  # what a picture costs beside its 
 _LARGEST_SIDE = 40  # the first layer strides over larger pictures
 _FEWEST_EPOCHS_FOR_WARPS = 20  # in fewer, warps slow the learning by more than they help
 _FEWEST_ROWS_FOR_DEPTH = 5000
-_DOUBT_ALLOWED, _SURE = 6.0, 0.97
+_DOUBT_ALLOWED, _TIMES_THE_USUAL_DOUBT, _SURE = 6.0, 4.0, 0.97
 
 
 def conv_stack(options: Options, facts: DataFacts) -> dict[str, Any]:
@@ -67,12 +67,13 @@ def vote_without_validation(vote: VoteSettings, class_size: float, n_rows: int) 
     return vote.model_copy(update={key: usual[key] for key in usual if getattr(vote, key) == "auto"})
 
 
-def least_trusted(class_size: float) -> float:
+def least_trusted(class_size: float, mean_membership: float) -> float:
     """The membership that an inferred label needs, given this many labels in a class.
 
     With more labels, convolutions outgrow the features on which labels spread, and doubtful ones harm them.
+    Where nearly all are sure, the few others hold most of the errors, and cost little to lose.
     """
-    return min(1 - _DOUBT_ALLOWED / class_size, _SURE)
+    return min(1 - min(_DOUBT_ALLOWED / class_size, _TIMES_THE_USUAL_DOUBT * (1 - mean_membership)), _SURE)
 
 
 def mild_changes(shape: Shape, epochs: int) -> dict[str, AugmentSettings]:
