@@ -1,6 +1,8 @@
 import hashlib
 import json
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -142,3 +144,9 @@ def test_the_training_pixels_settle_what_is_white(photos):
 
 def test_fit_mentions_the_flag_for_a_few_photographs(cli, photos):
     assert cli("fit", "photos", "--out", "model", "--epochs", 1, "--test", 0).err.count("--backbone") == 1
+
+
+def test_the_process_ends_in_silence(fit, photos):
+    fit("photos", "--backbone", "tiny")
+    command = [Path(sys.executable).with_name("sae-fknn"), "encode", "model", "new", "-q"]
+    assert subprocess.run(command, capture_output=True, check=True).stderr == b""

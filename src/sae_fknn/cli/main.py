@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if argv is None:
         # The process is ours. Sweeping torch's and numba's objects, on import and at exit, only costs time.
         gc.set_threshold(500_000)
-        atexit.register(gc.freeze)
+        atexit.register(_skip_the_last_sweep)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
@@ -47,6 +47,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     except MemoryError:
         return _fail("Out of memory. Use fewer rows, smaller pictures or narrower layers.")
     return 0
+
+
+def _skip_the_last_sweep() -> None:
+    # A backbone imports triton, which would list its unswept objects on stderr as leaks.
+    if "triton" not in sys.modules:
+        gc.freeze()
 
 
 def _fail(message: str) -> int:
