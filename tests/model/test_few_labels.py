@@ -62,6 +62,14 @@ def test_rows_that_mislead_a_graph_do_no_harm(kind):
     assert both.unfamiliar(rows[1500:] * 1000).all()
 
 
+def test_equal_numbers_of_labels_do_not_make_a_rare_class_common():
+    truth = (np.arange(1500) % 10 == 0).astype(int)
+    rows = np.random.default_rng(0).normal(size=(1500, 2)) + 1.5 * truth[:, None]
+    few = first_of_each(truth, 20)
+    alone = SAEFKNNClassifier().fit(rows[few >= 0], few[few >= 0]).score(rows, truth)
+    assert SAEFKNNClassifier(unlabeled=-1).fit(rows, few).score(rows, truth) > alone + 0.03
+
+
 def test_every_mark_of_a_missing_label_gives_the_same_model():
     few, rows = first_of_each(TRUTH[:200], 3), DIGITS[:200]
     marked = SAEFKNNClassifier(unlabeled=-1, n_epochs=2).fit(rows, few)

@@ -22,6 +22,7 @@ _LEAKS = (0.3, 0.02, 0.0003)
 # The weights of the classifier, of the classes' sizes and of each leak, where the labels are too few to say.
 _USUAL_WEIGHTS, _PULL = np.array([0.35, 0.2, 0.2, 0.5, 0.5]), 1.0
 _FOLDS = 5
+_RECOUNTS, _STEADYING_ROWS = 3, 50  # more recounts would feed on their own errors
 _AGREEMENT = 2.0  # the weight of the neighbours' memberships, in a last step
 _LEAST_MEMBERSHIP = 0.01  # smaller ones would only slow the vote
 
@@ -42,11 +43,23 @@ def inferred_memberships(dataset: Dataset, options: Options) -> tuple[Unlabelled
     ]
     weights = _weights(np.stack(np.broadcast_arrays(*(held for _, held in voices)), -1), labels)
     scores = sum(weight * voice for weight, (voice, _) in zip(weights, voices, strict=True))
+    scores = _for_true_sizes(scores, fit.stop, log_softmax(sizes))
     memberships = softmax(scores, 1)
     memberships[fit] = labels[:, None] == np.arange(n_classes)
     memberships = softmax(scores + _AGREEMENT * graph.smoothed(memberships), 1)[fit.stop :]
     memberships *= memberships >= _LEAST_MEMBERSHIP * memberships.max(1, keepdims=True)
     return others, memberships / memberships.sum(1, keepdims=True)
+
+
+def _for_true_sizes(scores: np.ndarray, n_labelled: int, log_shares: np.ndarray) -> np.ndarray:
+    """People label as many of a rare class as of a common one, so the unlabelled rows correct the shares."""
+    shift = np.zeros(len(log_shares))
+    for _ in range(_RECOUNTS):
+        shift = (
+            np.log(softmax(scores[n_labelled:] + shift, 1).sum(0) + _STEADYING_ROWS * np.exp(log_shares))
+            - log_shares
+        )
+    return scores + shift
 
 
 def _diffusions(
