@@ -42,7 +42,7 @@ def inferred_memberships(dataset: Dataset, options: Options) -> tuple[Unlabelled
         *_diffusions(graph, labels, fold_of, n_classes),
     ]
     weights = _weights(np.stack(np.broadcast_arrays(*(held for _, held in voices)), -1), labels)
-    scores = sum(weight * voice for weight, (voice, _) in zip(weights, voices, strict=True))
+    scores = np.asarray(sum(weight * voice for weight, (voice, _) in zip(weights, voices, strict=True)))
     scores = _for_true_sizes(scores, fit.stop, log_softmax(sizes))
     memberships = softmax(scores, 1)
     memberships[fit] = labels[:, None] == np.arange(n_classes)
