@@ -80,6 +80,12 @@ def test_equal_numbers_of_labels_do_not_make_a_rare_class_common():
     assert SAEFKNNClassifier(unlabeled=-1).fit(rows, few).score(rows, truth) > alone - 0.01
 
 
+def test_a_row_of_gaps_without_a_label_is_no_example():
+    rows = np.vstack([np.full(64, np.nan), DIGITS[:60]])
+    fitted = SAEFKNNClassifier(n_epochs=1).fit(rows, [None, *TRUTH[:50], *[None] * 10])
+    assert sorted(fitted.model_.origins.places) == list(range(1, 61))
+
+
 def test_every_mark_of_a_missing_label_gives_the_same_model():
     few, rows = first_of_each(TRUTH[:200], 3), DIGITS[:200]
     marked = SAEFKNNClassifier(unlabeled=-1, n_epochs=2).fit(rows, few)

@@ -75,6 +75,8 @@ def _unlabelled(samples: Samples, labelled: np.ndarray, keys: np.ndarray) -> Unl
     """But for copies of labelled rows, which would carry a held-out row into training."""
     rows = np.setdiff1d(np.arange(len(samples.values)), labelled, assume_unique=True)
     others = Unlabelled(samples.values, Origins.of(len(samples.values), samples.names)).of_rows(rows)
+    if others.values.dtype.kind == "f":  # a row of units, for one, holds only gaps
+        others = others.of_rows(~np.isnan(others.values).all(1))
     copied = np.isin(row_keys(samples.schema.undated(others.values)), keys)
     if not copied.any():
         return others
